@@ -1,0 +1,75 @@
+#ifndef TALLY_COMPILER_JIT_KERNEL_H
+#define TALLY_COMPILER_JIT_KERNEL_H
+
+#include "runtime/Call.h"
+#include "runtime/PartialState.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tally {
+
+/// What the code may assume of the addresses in a call.
+enum class Alignment : uint8_t {
+  Vector,  ///< Tensors start at multiples of 16 bytes.
+  Element, ///< Everything lies at a multiple of its element's size.
+  Byte,    ///< Nothing.
+};
+
+/// A level at which to print a compiled kernel.
+enum class Format : uint8_t {
+  Mlir,     ///< The last MLIR, in the target's dialects.
+  Llvm,     ///< Optimised LLVM IR.
+  Assembly, ///< PTX, or the host's assembly.
+};
+
+/// A verified kernel that compiles itself on first use, once for each device
+/// and alignment. Copies share the code, and any thread may call them. Every
+/// failure is an Error.
+class Kernel {
+public:
+  /// Parses MLIR text. `name` picks a kernel if the text holds several.
+  static Kernel fromSource(const std::string &text, const std::string &fileName,
+                           const std::string &name = "");
+
+  /// A library kernel for one element type. `accumulator` widens the type in
+  /// which a float reduction accumulates and returns.
+  static Kernel fromLibrary(const std::string &name, DType dtype,
+                            std::optional<DType> accumulator = std::nullopt);
+  static std::vector<std::string> libraryNames();
+  static bool libraryHas(const std::string &name, DType dtype);
+
+  /// The same kernel with a `#tally.schedule<...>` in place of the target's.
+  Kernel withSchedule(const std::string &schedule) const;
+
+  const Signature &signature() const;
+
+  /// MLIR text that `fromSource` reads back.
+  const std::string &source() const;
+
+  /// `target` is "cpu" or a CUDA architecture such as "sm_90".
+  std::string emit(const std::string &target, Format format,
+                   Alignment alignment = Alignment::Vector) const;
+
+  /// Checks the call and queues it.
+  void launch(Stream &stream, const Call &call) const;
+
+  /// Reducing a row piece by piece gives the bits of one launch: see
+  /// LoadedVariant. `merge` and `finish` take the call of any piece.
+  PartialState reducePiece(Stream &stream, const Call &call, Piece piece) const;
+  PartialState merge(Stream &stream, const Call &call, PartialState lower,
+                     const PartialState &upper) const;
+  void finish(Stream &stream, const Call &call, const PartialState &row) const;
+
+private:
+  class Impl;
+  explicit Kernel(std::shared_ptr<Impl> impl);
+
+  std::shared_ptr<Impl> impl;
+};
+
+} // namespace tally
+
+#endif // TALLY_COMPILER_JIT_KERNEL_H

@@ -1,0 +1,172 @@
+// What a user writes.
+
+#ifndef TALLY_KERNELOPS_TD
+#define TALLY_KERNELOPS_TD
+
+include "dialect/Dialect.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Tally_ParameterAttr : AttrDef<Tally_Dialect, "Parameter"> {
+  let mnemonic = "parameter";
+  let summary = "An argument or a result of a kernel";
+  let parameters = (ins
+    "::mlir::StringAttr":$name,
+    "::mlir::Type":$type,
+    DefaultValuedParameter<"bool", "false">:$isUnsigned,
+    DefaultValuedParameter<"bool", "false">:$inPlace,
+    OptionalParameter<"::mlir::TypedAttr">:$defaultValue);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Tally_Parameters
+    : TypedArrayAttrBase<Tally_ParameterAttr, "a list of parameters">;
+
+def Tally_KernelOp : Tally_Op<"kernel", [
+    IsolatedFromAbove, SingleBlock, Symbol,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "A function of one row of elements";
+  let description = [{
+    Arguments and results are named, and are scalars or rows (`tensor<?xT>`).
+    All rows of a call have the same length, and at least one argument is a row.
+    Callers pass contiguous arrays of any rank, numbered in row-major order.
+
+    - `unsigned` marks an integer that the caller sees as unsigned. Inside,
+      integers are signless, as in `arith`.
+    - `= value` gives a scalar argument a default.
+    - `in_place` writes a result over the row argument of the same name.
+
+    ```mlir
+    tally.kernel @halve(%x: tensor<?xf32>, %found: i1 = false)
+        -> (x: tensor<?xf32> in_place, found: i1) {
+      %bad = tally.check nan_or_inf %x init(%found) : tensor<?xf32>
+      %y = tally.map (%v = %x : tensor<?xf32>) -> tensor<?xf32> {
+        %half = arith.constant 0.5 : f32
+        %scaled = arith.mulf %v, %half : f32
+        tally.yield %scaled : f32
+      }
+      tally.return %y, %bad : tensor<?xf32>, i1
+    }
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, Tally_Parameters:$inputs,
+                       Tally_Parameters:$outputs);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Tally_ReturnOp : Tally_Op<"return",
+    [Pure, Terminator, HasParent<"KernelOp">]> {
+  let summary = "Gives the results of a kernel";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
+}
+
+def Tally_YieldOp : Tally_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["MapOp", "ReduceOp", "SweepOp"]>]> {
+  let summary = "Gives the values of an element body or a combiner";
+  let arguments = (ins Variadic<Tally_Scalar>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Tally_MapOp : Tally_Op<"map", [Pure, SingleBlock, HasParent<"KernelOp">]> {
+  let summary = "Computes rows element by element";
+  let description = [{
+    The body sees one element of each input, and may use the kernel's scalars.
+    It yields one element of each result.
+
+    ```mlir
+    %sum = tally.map (%u = %a : tensor<?xf32>, %v = %b : tensor<?xf32>)
+        -> tensor<?xf32> {
+      %s = arith.addf %u, %v : f32
+      tally.yield %s : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tally_Row>:$inputs);
+  let results = (outs Variadic<Tally_Row>:$outputs);
+  let regions = (region SizedRegion<1>:$element);
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Tally_ReduceOp : Tally_Op<"reduce",
+    [Pure, SingleBlock, AttrSizedOperandSegments, HasParent<"KernelOp">]> {
+  let summary = "Joins the elements of rows with a combiner";
+  let description = [{
+    Element i of all inputs forms one state, a tuple. The combiner takes the
+    fields of the lower-numbered state, then those of the higher-numbered one,
+    and yields the joined state. It must be associative and commutative up to
+    rounding, and needs no identity. States are joined in one fixed tree.
+
+    `init` is joined once, last, as the first operand, and is the result for no
+    elements. Without `init`, the result for no elements is all zeros.
+
+    ```mlir
+    %total = tally.reduce %x init(%zero) : tensor<?xf32> {
+    ^bb0(%lhs: f32, %rhs: f32):
+      %s = arith.addf %lhs, %rhs : f32
+      tally.yield %s : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tally_Row>:$inputs,
+                       Variadic<Tally_Scalar>:$init);
+  let results = (outs Variadic<Tally_Scalar>:$state);
+  let regions = (region SizedRegion<1>:$combiner);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Tally_CheckKind : Tally_Enum<"CheckKind", "what a check looks for", [
+  I32EnumAttrCase<"NaN", 0, "nan">,
+  I32EnumAttrCase<"Inf", 1, "inf">,
+  I32EnumAttrCase<"NaNOrInf", 2, "nan_or_inf">]>;
+
+def Tally_CheckOp : Tally_Op<"check", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Whether any element is NaN, infinite, or either";
+  let description = [{
+    True also if `init` is, so that a flag can carry over between calls.
+
+    ```mlir
+    %found = tally.check nan_or_inf %x init(%before) : tensor<?xf16>
+    ```
+  }];
+  let arguments = (ins Tally_CheckKind:$kind, Tally_Row:$input,
+                       Optional<I1>:$init);
+  let results = (outs I1:$found);
+  let assemblyFormat =
+      "$kind $input (`init` `(` $init^ `)`)? attr-dict `:` type($input)";
+  let hasVerifier = 1;
+}
+
+def Tally_IndexOp : Tally_Op<"index", [Pure]> {
+  let summary = "The number of the current element within its row, from 0";
+  let description = [{
+    Stands in the body of a `tally.map`.
+
+    ```mlir
+    %i = tally.index
+    ```
+  }];
+  let results = (outs I64:$index);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tally_LengthOp : Tally_Op<"length", [Pure]> {
+  let summary = "The number of elements in the row";
+  let description = [{
+    ```mlir
+    %n = tally.length
+    ```
+  }];
+  let results = (outs I64:$length);
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // TALLY_KERNELOPS_TD

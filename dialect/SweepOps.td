@@ -1,0 +1,116 @@
+// The fused and scheduled levels.
+
+#ifndef TALLY_SWEEPOPS_TD
+#define TALLY_SWEEPOPS_TD
+
+include "dialect/Dialect.td"
+
+def Tally_Role : Tally_Enum<"Role", "what a bit of an element's number selects", [
+  I32EnumAttrCase<"Vector", 0, "vector">,
+  I32EnumAttrCase<"Unroll", 1, "unroll">,
+  I32EnumAttrCase<"Lane", 2, "lane">,
+  I32EnumAttrCase<"Loop", 3, "loop">]> {
+  let genSpecializedAttr = 0;
+}
+
+def Tally_LayoutParameter : ArrayRefParameter<"::mlir::tally::Role"> {
+  let parser = "::mlir::tally::parseLayout($_parser)";
+  let printer = "::mlir::tally::printLayout($_printer, $_self)";
+}
+
+def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
+  let mnemonic = "schedule";
+  let summary = "Gives each bit of an element's number to a part of the machine";
+  let description = [{
+    No schedule changes a result. From the lowest bit up:
+
+    - `step` lays out the elements that a worker takes at once, as runs of bits.
+      A bit selects a slot of a `vector`, a copy of `unroll`ed code, a `lane` of
+      the worker, or a trip of a `loop`.
+    - The next bits count the worker's steps. There are as many as it takes to
+      cover the row with at most `groups` groups, and enough to give a worker
+      `grain` elements.
+    - The next bits select one of a group's `workers`, and the rest the group.
+
+    What is left at the end of a row is taken in steps laid out as `edge`, which
+    has no vectors and is no larger than `step`. Where the order of joins
+    matters, both hold whole leaves: ten bits or more.
+
+    ```mlir
+    #tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2],
+                    edge = [lane 5, unroll 3, loop 2], workers = 8, groups = 4096>
+    ```
+  }];
+  let parameters = (ins
+    Tally_LayoutParameter:$step,
+    Tally_LayoutParameter:$edge,
+    DefaultValuedParameter<"unsigned", "1">:$workers,
+    DefaultValuedParameter<"unsigned", "1">:$groups,
+    DefaultValuedParameter<"unsigned", "1">:$grain);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Tally_SweepOp : Tally_Op<"sweep", [Pure, HasParent<"KernelOp">]> {
+  let summary = "One pass over memory";
+  let description = [{
+    `element` sees one element of each input. It yields one element of each
+    output, then the fields of the element's state. `combine` joins two states,
+    as in `tally.reduce`; a sweep with no state has neither it nor a partial.
+
+    A sweep can run over any leaf-aligned range of a row. Its partial holds the
+    states of aligned subtrees, which `tally.merge` joins.
+
+    ```mlir
+    %partial = tally.sweep (%x : tensor<?xf16>) -> !tally.partial<f32> element {
+    ^bb0(%v: f16):
+      %wide = tally.cast %v : f16 to f32
+      tally.yield %wide : f32
+    } combine {
+    ^bb0(%lhs: f32, %rhs: f32):
+      %s = arith.addf %lhs, %rhs : f32
+      tally.yield %s : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tally_Row>:$inputs,
+                       OptionalAttr<Tally_ScheduleAttr>:$schedule);
+  let results = (outs
+    Variadic<AnyTypeOf<[Tally_Row, Tally_PartialType]>>:$results);
+  let regions = (region SizedRegion<1>:$element, MaxSizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    ` ` `(` ($inputs^ `:` type($inputs))? `)` `->` type($results) attr-dict
+    `element` $element (`combine` $combiner^)?
+  }];
+  let extraClassDeclaration = [{
+    /// The results that are rows.
+    ::mlir::ResultRange getOutputs();
+    /// The last result, or null if the sweep has no state.
+    ::mlir::Value getPartial();
+    ::llvm::ArrayRef<::mlir::Type> getStateTypes();
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tally_MergeOp : Tally_Op<"merge", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Joins a sweep's partial states into the state of the row";
+  let description = [{
+    Uses the sweep's combiner. The result for no elements is unspecified; the
+    scalar ops that follow join `init` and see to that case.
+
+    ```mlir
+    %total = tally.merge %partial : !tally.partial<f32> -> f32
+    ```
+  }];
+  let arguments = (ins Tally_PartialType:$partial,
+                       OptionalAttr<Tally_ScheduleAttr>:$schedule);
+  let results = (outs Variadic<Tally_Scalar>:$state);
+  let assemblyFormat =
+      "$partial attr-dict `:` qualified(type($partial)) `->` type($state)";
+  let extraClassDeclaration = [{
+    SweepOp getSweep();
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TALLY_SWEEPOPS_TD
