@@ -2,6 +2,7 @@
 #define TALLY_RUNTIME_LOADEDVARIANT_H
 
 #include "runtime/Call.h"
+#include "runtime/Evaluate.h"
 #include "runtime/PartialState.h"
 
 namespace tally {
@@ -29,6 +30,14 @@ public:
               const PartialState &row) const;
 
 private:
+  void run(Stream &stream, const Plan &plan, const BoundCall &call,
+           PlanFacts facts) const;
+  const PiecePlans &piecePlans() const;
+
+  /// Joins `upper` into `lower`, by way of `staging` on the device.
+  void join(Stream &stream, const BoundCall &call, uint64_t rowLength,
+            std::byte *staging, Subtree &lower, const Subtree &upper) const;
+
   std::shared_ptr<Device> device;
   Signature signature;
   Variant variant;

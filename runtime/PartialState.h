@@ -31,6 +31,21 @@ struct PartialState {
   std::vector<Subtree> subtrees;
 };
 
+/// The maximal aligned subtrees of elements [begin, end), with no states yet.
+/// A ragged last leaf counts as a leaf.
+std::vector<Subtree> cutIntoSubtrees(uint64_t begin, uint64_t end);
+
+/// Whether these are the two halves of one aligned subtree.
+bool areSiblings(const Subtree &lower, const Subtree &upper);
+
+/// Throws an Error unless `count` elements at `piece` lie within the row, and
+/// begin and end between leaves or at the row's end.
+void checkPiece(Piece piece, uint64_t count);
+
+/// Throws an Error unless `partial` holds exactly the subtrees of its range,
+/// with states of this size.
+void checkPartialState(const PartialState &partial, size_t stateBytes);
+
 } // namespace tally
 
 #endif // TALLY_RUNTIME_PARTIALSTATE_H

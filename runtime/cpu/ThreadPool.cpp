@@ -1,0 +1,123 @@
+#include "runtime/cpu/ThreadPool.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include <xmmintrin.h>
+
+namespace tally {
+namespace {
+
+/// While it lives, this thread rounds to nearest, keeps subnormals and traps on
+/// nothing. Generated code has no x87 instruction, so MXCSR is all there is.
+class DefaultFloatingPoint {
+public:
+  DefaultFloatingPoint() { _mm_setcsr(_MM_MASK_MASK); }
+  ~DefaultFloatingPoint() { _mm_setcsr(saved); }
+
+private:
+  unsigned saved = _mm_getcsr();
+};
+
+/// One call of `run`. It lives on the caller's stack.
+struct Job {
+  /// Runs groups until none is left to start.
+  void drain() {
+    DefaultFloatingPoint environment;
+    for (uint64_t group = next++; group < groups; group = next++)
+      task(group);
+  }
+
+  const ThreadPool::Task &task;
+  uint64_t groups;
+  std::atomic<uint64_t> next = 0;
+  /// Workers inside `drain`. Guarded by the workers' mutex.
+  unsigned helpers = 0;
+};
+
+} // namespace
+
+class ThreadPool::Workers {
+public:
+  ~Workers() {
+    {
+      std::lock_guard lock(mutex);
+      stopping = true;
+    }
+    jobPosted.notify_all();
+    for (std::thread &thread : threads)
+      thread.join();
+  }
+
+  /// Runs `job` on this thread, and wakes this many others to help.
+  void share(Job &job, unsigned helpers) {
+    {
+      std::lock_guard lock(mutex);
+      grow(helpers);
+      jobs.push_back(&job);
+    }
+    for (unsigned i = 0; i < helpers; ++i)
+      jobPosted.notify_one();
+    job.drain();
+
+    std::unique_lock lock(mutex);
+    std::erase(jobs, &job);
+    helperLeft.wait(lock, [&] { return job.helpers == 0; });
+  }
+
+private:
+  void grow(unsigned count) {
+    while (threads.size() < count) {
+      try {
+        threads.emplace_back([this] { work(); });
+      } catch (const std::system_error &) {
+        // At the system's limit. Fewer threads give the same result, whereas
+        // an error here could leave a kernel half run.
+        return;
+      }
+    }
+  }
+
+  void work() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      jobPosted.wait(lock, [&] { return stopping || !jobs.empty(); });
+      if (stopping)
+        return;
+      Job &job = *jobs.front();
+      ++job.helpers;
+      lock.unlock();
+      job.drain();
+      lock.lock();
+      std::erase(jobs, &job);
+      if (--job.helpers == 0)
+        helperLeft.notify_all();
+    }
+  }
+
+  std::mutex mutex;
+  std::condition_variable jobPosted;
+  std::condition_variable helperLeft;
+  /// Those that may still have groups to start.
+  std::vector<Job *> jobs;
+  std::vector<std::thread> threads;
+  bool stopping = false;
+};
+
+ThreadPool::ThreadPool(unsigned threads) : threads(threads) {}
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run(uint64_t groups, const Task &task) {
+  Job job{task, groups};
+  uint64_t useful = std::min<uint64_t>(threads, groups);
+  if (useful > 1)
+    workers.get().share(job, useful - 1);
+  else
+    job.drain();
+}
+
+} // namespace tally

@@ -1,0 +1,45 @@
+#ifndef TALLY_RUNTIME_CUDA_CONTEXT_H
+#define TALLY_RUNTIME_CUDA_CONTEXT_H
+
+#include "runtime/cuda/Driver.h"
+
+namespace tally::cuda {
+
+/// A reference to a GPU's primary context, which the CUDA runtime and every
+/// framework in the process share.
+class Context {
+public:
+  Context(const Driver &driver, int device);
+  Context(const Context &) = delete;
+  ~Context();
+
+  /// Surrounds every use of the driver. While it lives the context is current
+  /// on this thread, and the thread may allocate and load code without breaking
+  /// a stream capture. Afterwards the thread is as it was.
+  class Scope {
+  public:
+    /// Does not throw, so that destructors can use it. If the context cannot
+    /// be entered, the call that follows fails and says why.
+    explicit Scope(const Context &context);
+    Scope(const Scope &) = delete;
+    ~Scope();
+
+  private:
+    const Driver &driver;
+    bool pushed;
+    CaptureMode otherMode = CaptureMode::Relaxed;
+  };
+
+  Address allocate(size_t bytes) const;
+  void free(Address address) const;
+
+  const Driver driver;
+
+private:
+  int device;
+  CUctx_st *handle = nullptr;
+};
+
+} // namespace tally::cuda
+
+#endif // TALLY_RUNTIME_CUDA_CONTEXT_H
