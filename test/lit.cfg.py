@@ -6,6 +6,8 @@ import lit.formats
 
 source = Path(config.tally_source_dir)
 build = Path(config.tally_binary_dir)
+# Made by tools/setup.sh, for every preset. It holds NumPy and ptxas.
+venv = source / "build" / "venv" / "bin"
 
 config.name = "Tally"
 config.test_format = lit.formats.ShTest()
@@ -14,6 +16,7 @@ config.excludes = ["Inputs", "conformance", "unit"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.substitutions.append(("%examples", str(source / "examples")))
+config.substitutions.append(("%python", str(venv / "python")))
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+    [str(build / "bin"), str(venv), config.llvm_tools_dir, os.environ["PATH"]]
 )

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Installs what Debian 12 lacks for one job, and says so first.
+#
+# Usage: tools/setup.sh build|test|lint
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(
+  ccache clang-22 cmake g++ libcli11-dev libgtest-dev libmlir-22-dev
+  libzstd-dev lld-22 llvm-22-dev llvm-22-tools make mlir-22-tools ninja-build
+  python3 xz-utils zlib1g-dev
+)
+venv=build/venv
+requirements=tools/setup-requirements.txt
+
+install_packages() {
+  local missing=() sudo=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_venv() {
+  cmp -s $requirements $venv/requirements.txt && return 0
+
+  echo "Installing with pip into $venv: $(grep '==' $requirements | xargs)"
+  /usr/bin/python3 -m venv --clear $venv
+  $venv/bin/pip install --quiet --disable-pip-version-check --no-deps -r $requirements
+  ln -sr $venv/lib/python*/site-packages/nvidia/cu13/bin/ptxas $venv/bin/
+  # Last, so that an interrupted installation is done again.
+  cp $requirements $venv/requirements.txt
+}
+
+case ${1:-} in
+build)
+  install_packages "${packages[@]}"
+  ;;
+test)
+  install_packages "${packages[@]}" ca-certificates python3-venv
+  install_venv
+  ;;
+lint)
+  install_packages "${packages[@]}" ca-certificates python3-venv \
+    clang-format-22 clang-tidy-22
+  install_venv
+  ;;
+*)
+  echo "usage: tools/setup.sh build|test|lint" >&2
+  exit 2
+  ;;
+esac
