@@ -1,0 +1,54 @@
+#include "runtime/Evaluate.h"
+
+#include <gtest/gtest.h>
+
+namespace tally {
+namespace {
+
+using enum Term::Kind;
+constexpr uint64_t topBit = uint64_t{1} << 63;
+
+uint64_t compute(Term::Kind kind, uint64_t a, uint64_t b = 0) {
+  std::vector<Term> terms = {{Constant, a}, {Constant, b}, {kind, 0, 1}};
+  std::vector<uint64_t> values;
+  evaluate(terms, {}, {}, values);
+  return values.back();
+}
+
+TEST(Evaluate, ReadsTheFactsOfACall) {
+  std::vector<Term> terms = {{Count},           {ArgumentAddress, 1},
+                             {ArgumentBits, 0}, {ResultAddress, 1},
+                             {First},           {Length},
+                             {Scratch},         {StatesIn},
+                             {StateCount},      {StateOut}};
+  std::vector<uint64_t> values;
+  evaluate(terms, {1, {0, 2}, {3, 0}, {0, 4}}, {5, 6, 7, 8, 9, 10}, values);
+  EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}));
+}
+
+TEST(Evaluate, WordsAreUnsignedAndWrap) {
+  EXPECT_EQ(compute(Add, UINT64_MAX, 3), 2u);
+  EXPECT_EQ(compute(Mul, topBit + 3, 2), 6u);
+  EXPECT_EQ(compute(Max, 1, topBit), topBit);
+  EXPECT_EQ(compute(And, 12, 10), 8u);
+  EXPECT_EQ(compute(Or, 12, 10), 14u);
+}
+
+TEST(Evaluate, CeilDivNeitherOverflowsNorTraps) {
+  EXPECT_EQ(compute(CeilDiv, 0, 4), 0u);
+  EXPECT_EQ(compute(CeilDiv, 8, 4), 2u);
+  EXPECT_EQ(compute(CeilDiv, 9, 4), 3u);
+  EXPECT_EQ(compute(CeilDiv, UINT64_MAX, 2), topBit);
+  EXPECT_EQ(compute(CeilDiv, 9, 0), 0u);
+}
+
+TEST(Evaluate, CeilPowerOfTwo) {
+  EXPECT_EQ(compute(CeilPowerOfTwo, 0), 1u);
+  EXPECT_EQ(compute(CeilPowerOfTwo, 4), 4u);
+  EXPECT_EQ(compute(CeilPowerOfTwo, 5), 8u);
+  EXPECT_EQ(compute(CeilPowerOfTwo, topBit), topBit);
+  EXPECT_EQ(compute(CeilPowerOfTwo, topBit + 1), 0u);
+}
+
+} // namespace
+} // namespace tally
