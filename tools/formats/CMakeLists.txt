@@ -1,0 +1,10 @@
+add_library(TallyFormats STATIC
+  Files.cpp
+  Json.cpp
+  Npy.cpp
+  Safetensors.cpp
+  ScalarText.cpp
+  Tensor.cpp
+  TensorFile.cpp
+  Text.cpp)
+target_link_libraries(TallyFormats PUBLIC TallyLLVMHeaders LLVMSupport)

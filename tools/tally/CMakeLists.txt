@@ -1,0 +1,22 @@
+find_package(CLI11 2.1 REQUIRED CONFIG)
+
+add_executable(TallyCli
+  Arguments.cpp
+  CommandLine.cpp
+  Compile.cpp
+  Console.cpp
+  FileSearch.cpp
+  Jobs.cpp
+  KernelFamily.cpp
+  Launcher.cpp
+  Main.cpp
+  ResultFiles.cpp
+  Run.cpp
+  Scan.cpp
+  ScanReport.cpp)
+set_target_properties(TallyCli PROPERTIES OUTPUT_NAME tally)
+target_link_libraries(TallyCli PRIVATE CLI11::CLI11 Tally TallyFormats)
+# Optimising CLI11 takes long and gains nothing.
+set_source_files_properties(CommandLine.cpp PROPERTIES
+  COMPILE_DEFINITIONS TALLY_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -O0)

@@ -1,0 +1,14 @@
+#ifndef TALLY_TOOLS_FORMATS_JSON_H
+#define TALLY_TOOLS_FORMATS_JSON_H
+
+#include "llvm/Support/JSON.h"
+
+namespace tally::formats {
+
+/// Parses a JSON object from a file. Unlike `llvm::json::parse`, refuses
+/// nesting that could overflow the stack, and a key that an object repeats.
+llvm::json::Object parseJsonObject(llvm::StringRef text);
+
+} // namespace tally::formats
+
+#endif // TALLY_TOOLS_FORMATS_JSON_H

@@ -1,0 +1,56 @@
+#ifndef TALLY_TOOLS_FORMATS_TENSOR_H
+#define TALLY_TOOLS_FORMATS_TENSOR_H
+
+#include "runtime/DType.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <bit>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tally::formats {
+
+static_assert(std::endian::native == std::endian::little,
+              "little-endian files are read in place");
+
+using Shape = std::vector<uint64_t>;
+
+/// Bytes that never change, at any address. Copies share them.
+struct Bytes {
+  llvm::StringRef data;
+  std::shared_ptr<const void> owner;
+
+  /// New memory, which `fill` must write in full.
+  static Bytes create(size_t size, llvm::function_ref<void(char *)> fill);
+
+  Bytes slice(size_t begin, size_t end) const {
+    return {data.slice(begin, end), owner};
+  }
+};
+
+/// An array on the host: little-endian, in row-major order.
+struct Tensor {
+  std::string name;
+  DType dtype = DType::F32;
+  Shape shape;
+  Bytes bytes;
+
+  uint64_t count() const { return bytes.data.size() / bytesOf(dtype); }
+};
+
+/// The size of such an array. Throws if that does not fit in 64 bits.
+uint64_t byteSizeOf(DType dtype, llvm::ArrayRef<uint64_t> shape);
+
+/// "[2, 3]".
+std::string formatShape(llvm::ArrayRef<uint64_t> shape);
+
+/// "f32[2, 3]".
+std::string formatType(DType dtype, llvm::ArrayRef<uint64_t> shape);
+
+} // namespace tally::formats
+
+#endif // TALLY_TOOLS_FORMATS_TENSOR_H

@@ -1,0 +1,91 @@
+#include "tools/formats/TensorFile.h"
+
+#include "tools/formats/Files.h"
+#include "tools/formats/Npy.h"
+#include "tools/formats/Safetensors.h"
+#include "tools/formats/Text.h"
+
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/Path.h"
+
+namespace tally::formats {
+
+template <typename Named>
+static const Named *findByName(const std::vector<Named> &sorted,
+                               llvm::StringRef name) {
+  auto found = llvm::partition_point(
+      sorted, [&](const Named &entry) { return entry.name < name; });
+  return found != sorted.end() && found->name == name ? &*found : nullptr;
+}
+
+const Tensor *TensorFile::find(llvm::StringRef name) const {
+  return findByName(tensors, name);
+}
+
+bool TensorFile::contains(llvm::StringRef name) const {
+  return find(name) || findByName(unreadable, name);
+}
+
+std::string TensorFile::locate(llvm::StringRef name) const {
+  return printable(path) + (isList ? ": tensor " + quote(name) : "");
+}
+
+std::string TensorFile::explain(const UnreadableTensor &tensor) const {
+  return locate(tensor.name) + ": has " + tensor.reason;
+}
+
+static llvm::StringRef firstMemberOfZip(llvm::StringRef archive) {
+  constexpr size_t nameSizeAt = 26, nameAt = 30;
+  if (archive.size() < nameAt)
+    return "";
+  return archive.substr(
+      nameAt, llvm::support::endian::read16le(archive.data() + nameSizeAt));
+}
+
+static bool isPickle(llvm::StringRef contents) {
+  // The PROTO opcode, and a protocol from 2 to 5.
+  return contents.size() > 1 && contents[0] == '\x80' && contents[1] >= 2 &&
+         contents[1] <= 5;
+}
+
+std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents) {
+  // The size of a header can start like any of the others.
+  if (isSafetensors(contents))
+    return std::nullopt;
+  if (contents.starts_with("PK\3\4"))
+    return firstMemberOfZip(contents).ends_with(".npy")
+               ? "a NumPy .npz archive; unzip it to get .npy files"
+               : "a zip archive, as torch.save writes; save it as .safetensors";
+  if (isPickle(contents))
+    return "a Python pickle; save it as .safetensors";
+  if (contents.starts_with("version https://git-lfs"))
+    return "a Git LFS pointer, not the data; run `git lfs pull`";
+  if (contents.starts_with_insensitive("<!doctype html") ||
+      contents.starts_with_insensitive("<html"))
+    return "a web page, not the data";
+  return std::nullopt;
+}
+
+static TensorFile parse(const Bytes &bytes, llvm::StringRef stem) {
+  llvm::StringRef contents = bytes.data;
+  if (isNpy(contents))
+    return parseNpy(bytes, stem);
+  if (isSafetensors(contents))
+    return parseSafetensors(bytes);
+  if (std::optional<llvm::StringRef> other = describeOtherFormat(contents))
+    fail("is {0}", *other);
+  constexpr size_t smallestFile = 10; // A header's size, and "{}".
+  if (contents.size() < smallestFile)
+    fail("is cut off: it has only {0}", countOf(contents.size(), "byte"));
+  fail("is neither a .npy nor a .safetensors file");
+}
+
+TensorFile readTensorFile(const std::string &path) {
+  Bytes bytes = readFile(path);
+  TensorFile file = withContext(
+      path, [&] { return parse(bytes, llvm::sys::path::stem(path)); });
+  file.path = path;
+  return file;
+}
+
+} // namespace tally::formats

@@ -1,0 +1,69 @@
+#include "tools/tally/Console.h"
+
+#include "tools/formats/Text.h"
+
+#include "llvm/Support/Unicode.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+using namespace tally::formats;
+
+namespace tally::cli {
+
+// LLVM's standard streams end the process with status 1 after a failed write.
+void print(llvm::StringRef text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fflush(stdout) != 0)
+    fail("cannot write to standard output: {0}", std::strerror(errno));
+}
+
+void printError(llvm::StringRef message) {
+  std::fprintf(stderr, "tally: error: %s\n",
+               printable(message.rtrim(), "\n\t").c_str());
+}
+
+void printTable(llvm::ArrayRef<TableRow> rows) {
+  using llvm::sys::unicode::columnWidthUTF8;
+  std::vector<int> widths(rows.front().size());
+  for (const TableRow &row : rows)
+    for (auto [width, cell] : llvm::zip_equal(widths, row))
+      width = std::max(width, columnWidthUTF8(printable(cell)));
+
+  constexpr int gap = 2;
+  std::string table;
+  for (const TableRow &row : rows) {
+    int padding = 0;
+    for (auto [width, cell] : llvm::zip_equal(widths, row)) {
+      std::string text = printable(cell);
+      table.append(padding, ' ').append(text);
+      padding = width - columnWidthUTF8(text) + gap;
+    }
+    table += '\n';
+  }
+  print(table);
+}
+
+void JsonWriter::text(llvm::StringRef bytes) { value(toValidUtf8(bytes)); }
+
+void JsonWriter::textAttribute(llvm::StringRef key, llvm::StringRef bytes) {
+  attribute(key, toValidUtf8(bytes));
+}
+
+void JsonWriter::rawAttribute(llvm::StringRef key, llvm::StringRef json) {
+  attributeBegin(key);
+  rawValue(json);
+  attributeEnd();
+}
+
+void printJson(llvm::function_ref<void(JsonWriter &)> writeAttributes) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  JsonWriter writer(stream, /*IndentSize=*/2);
+  writer.object([&] { writeAttributes(writer); });
+  // JSON allows some control characters in strings that terminals obey.
+  print(printable(text, "\n") + "\n");
+}
+
+} // namespace tally::cli
