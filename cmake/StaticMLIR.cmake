@@ -11,7 +11,7 @@ include(AddMLIR)
 add_library(TallyStaticLLVM INTERFACE)
 target_link_libraries(TallyStaticLLVM INTERFACE
   LLVMAsmParser LLVMBitWriter LLVMFrontendOpenMP LLVMPasses)
-foreach(library IN LISTS MLIR_ALL_LIBS)
+foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)
   if(dependencies)
     list(TRANSFORM dependencies REPLACE "^LLVM$" TallyStaticLLVM)

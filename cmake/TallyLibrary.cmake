@@ -51,7 +51,7 @@ endfunction()
 function(tally_passes library group)
   set(LLVM_TARGET_DEFINITIONS Passes.td)
   mlir_tablegen(Passes.h.inc -gen-pass-decls -name ${group}
-    EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS})
+    EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS} ${PROJECT_SOURCE_DIR})
   add_public_tablegen_target(${library}Passes)
   add_dependencies(${library} ${library}Passes)
 endfunction()

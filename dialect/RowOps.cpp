@@ -167,6 +167,8 @@ LogicalResult SweepOp::verifyRegions() {
     return emitOpError("needs both a combiner and a partial, or neither");
   if (getPartial() && !getPartial().hasOneUse())
     return emitOpError("needs exactly one tally.merge of its partial");
+  if (!llvm::all_of(getOutputs(), [](Value row) { return row.hasOneUse(); }))
+    return emitOpError("needs each row that it writes to be returned once");
   if (!llvm::all_of(getInputs(), llvm::IsaPred<BlockArgument>))
     return emitOpError("reads only the kernel's arguments");
   SmallVector<Type> yielded = getElementTypes(getOutputs().getTypes());

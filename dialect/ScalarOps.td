@@ -37,6 +37,22 @@ def Tally_CastOp : Tally_Op<"cast", [Pure, SameOperandsAndResultShape]> {
   }];
 }
 
+def Tally_CanonicalNaNOp : Tally_Op<"canonical_nan",
+    [Pure, SameOperandsAndResultType]> {
+  let summary = "Replaces any NaN with the positive quiet one";
+  let description = [{
+    Machines differ in the NaN that they compute. The compiler puts this op
+    wherever the program could tell.
+
+    ```mlir
+    %same = tally.canonical_nan %quotient : f32
+    ```
+  }];
+  let arguments = (ins Tally_OrVector<AnyFloat>:$input);
+  let results = (outs Tally_OrVector<AnyFloat>:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
 class Tally_BinaryOp<string mnemonic>
     : Tally_Op<mnemonic, [Pure, SameOperandsAndResultType]> {
   let arguments = (ins Tally_OrVector<Tally_Integer>:$lhs,

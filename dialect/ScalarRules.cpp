@@ -11,7 +11,8 @@ using namespace mlir::tally;
 static bool isAllowed(Operation *op) {
   using namespace arith;
   using namespace math;
-  return isa<CastOp, DivOp, RemOp, ShlOp, ShrOp, IndexOp, LengthOp>(op) ||
+  return isa<CastOp, CanonicalNaNOp, DivOp, RemOp, ShlOp, ShrOp>(op) ||
+         isa<IndexOp, LengthOp>(op) ||
          isa<ConstantOp, SelectOp, BitcastOp, CmpFOp, CmpIOp>(op) ||
          isa<ExtFOp, TruncFOp, ExtSIOp, ExtUIOp, TruncIOp>(op) ||
          isa<AddIOp, SubIOp, MulIOp, AndIOp, OrIOp, XOrIOp, AbsIOp>(op) ||

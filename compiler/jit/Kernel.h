@@ -1,6 +1,7 @@
 #ifndef TALLY_COMPILER_JIT_KERNEL_H
 #define TALLY_COMPILER_JIT_KERNEL_H
 
+#include "compiler/lowering/Alignment.h"
 #include "runtime/Call.h"
 #include "runtime/PartialState.h"
 
@@ -10,13 +11,6 @@
 #include <vector>
 
 namespace tally {
-
-/// What the code may assume of the addresses in a call.
-enum class Alignment : uint8_t {
-  Vector,  ///< Tensors start at multiples of 16 bytes.
-  Element, ///< Everything lies at a multiple of its element's size.
-  Byte,    ///< Nothing.
-};
 
 /// A level at which to print a compiled kernel.
 enum class Format : uint8_t {

@@ -1,0 +1,4 @@
+tally_mlir_library(TallyBuilder
+  Expr.cpp
+  KernelBuilder.cpp
+  LINK TallyDialect)

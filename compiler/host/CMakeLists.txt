@@ -1,0 +1,5 @@
+tally_mlir_library(TallyHost
+  HostCode.cpp
+  HostToLLVM.cpp
+  LINK LLVMX86CodeGen MLIRFuncToLLVM TallyLowering)
+tally_passes(TallyHost Host)

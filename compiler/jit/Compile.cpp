@@ -1,0 +1,143 @@
+#include "compiler/jit/Compile.h"
+#include "compiler/host/HostCode.h"
+#include "compiler/jit/Session.h"
+#include "compiler/library/Library.h"
+#include "compiler/lowering/ToExecutable.h"
+#include "compiler/pipelines/Pipelines.h"
+#include "compiler/targets/gpu/PTX.h"
+#include "runtime/Error.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace tally;
+namespace ir = mlir::tally;
+
+static std::string print(mlir::Operation *op) {
+  std::string text;
+  llvm::raw_string_ostream(text) << *op << '\n';
+  return text;
+}
+
+KernelSource tally::parseKernel(const std::string &text,
+                                const std::string &fileName,
+                                const std::string &name) {
+  Session session;
+  return {text, fileName, getSignature(session.parse(text, fileName, name))};
+}
+
+static const ir::LibraryKernel *findLibraryKernel(const std::string &name) {
+  for (const ir::LibraryKernel &kernel : ir::getLibrary())
+    if (kernel.name == name)
+      return &kernel;
+  return nullptr;
+}
+
+std::vector<std::string> Kernel::libraryNames() {
+  std::vector<std::string> names;
+  for (const ir::LibraryKernel &kernel : ir::getLibrary())
+    names.emplace_back(kernel.name);
+  return names;
+}
+
+bool Kernel::libraryHas(const std::string &name, DType dtype) {
+  const ir::LibraryKernel *kernel = findLibraryKernel(name);
+  return kernel && (isFloat(dtype) ||
+                    kernel->elements == ir::LibraryKernel::Elements::Any);
+}
+
+static DType chooseAccumulator(const ir::LibraryKernel &kernel, DType dtype,
+                               std::optional<DType> wanted) {
+  DType usual = ir::getDefaultAccumulator(dtype);
+  if (!wanted)
+    return usual;
+  std::string what = kernel.name.str() + " of " + std::string(nameOf(dtype));
+  if (!isFloat(dtype) ||
+      kernel.accumulator == ir::LibraryKernel::Accumulator::Fixed)
+    throw Error(what + " has no accumulator to choose");
+  if (*wanted != usual && *wanted != DType::F64)
+    throw Error(what + " accumulates in " +
+                (usual == DType::F32 ? "f32 or f64" : "f64") + ", not " +
+                std::string(nameOf(*wanted)));
+  return *wanted;
+}
+
+KernelSource tally::buildLibraryKernel(const std::string &name, DType dtype,
+                                       std::optional<DType> accumulator) {
+  const ir::LibraryKernel *entry = findLibraryKernel(name);
+  if (!entry)
+    throw Error("the library has no kernel '" + name + "'; it has " +
+                llvm::join(Kernel::libraryNames(), ", "));
+  if (!Kernel::libraryHas(name, dtype))
+    throw Error(name + " takes floats, not " + std::string(nameOf(dtype)));
+  ir::KernelTypes types{dtype, chooseAccumulator(*entry, dtype, accumulator)};
+
+  Session session;
+  ir::KernelBuilder builder(session.getModule(), name);
+  entry->build(builder, types);
+  ir::KernelOp kernel = builder.finish();
+  session.check(mlir::verify(kernel));
+  return {print(kernel), name, getSignature(kernel)};
+}
+
+namespace {
+
+/// A kernel taken down to the llvm dialect.
+class Lowered {
+public:
+  Lowered(const KernelSource &source, const CompileOptions &options)
+      : architecture(ir::parseArchitecture(options.target)) {
+    if (!architecture && options.target != "cpu")
+      throw Error("unknown target '" + options.target +
+                  "'; use cpu, or sm_75 or later, such as sm_90");
+    session.parse(source.text, source.fileName, source.signature.name);
+    mlir::PassManager passes(session.getModule().getContext());
+    passes.enableVerifier(false);
+    (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
+        passes, {options.alignment, options.schedule});
+    session.check(passes.run(session.getModule()));
+    program = *session.getModule().getOps<ir::ProgramOp>().begin();
+  }
+
+  std::string getText(Format format) {
+    if (format == Format::Mlir)
+      return print(program);
+    return generate(format == Format::Llvm ? ir::CodeFormat::LlvmIR
+                                           : ir::CodeFormat::Assembly);
+  }
+
+  Variant getVariant() {
+    return take(ir::getVariant(
+        program, generate(architecture ? ir::CodeFormat::Assembly
+                                       : ir::CodeFormat::Object)));
+  }
+
+private:
+  template <typename T>
+  T take(mlir::FailureOr<T> result) {
+    session.check(result);
+    return std::move(*result);
+  }
+
+  std::string generate(ir::CodeFormat format) {
+    return take(architecture ? generatePTX(program, *architecture, format)
+                             : generateHostCode(program, format));
+  }
+
+  std::optional<unsigned> architecture;
+  Session session;
+  ir::ProgramOp program;
+};
+
+} // namespace
+
+Variant tally::compileVariant(const KernelSource &source,
+                              const CompileOptions &options) {
+  return Lowered(source, options).getVariant();
+}
+
+std::string tally::compileToText(const KernelSource &source,
+                                 const CompileOptions &options, Format format) {
+  return Lowered(source, options).getText(format);
+}

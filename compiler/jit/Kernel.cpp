@@ -1,0 +1,111 @@
+#include "compiler/jit/Kernel.h"
+#include "compiler/jit/Compile.h"
+#include "runtime/LoadedVariant.h"
+
+#include <map>
+#include <mutex>
+
+using namespace tally;
+
+static bool isAligned(const std::vector<Parameter> &parameters,
+                      const std::vector<uint64_t> &addresses,
+                      Alignment alignment) {
+  for (size_t i = 0; i < parameters.size(); ++i)
+    if (addresses[i] % addressMultiple(alignment, parameters[i].isTensor,
+                                       bytesOf(parameters[i].dtype)))
+      return false;
+  return true;
+}
+
+class Kernel::Impl {
+public:
+  explicit Impl(KernelSource source, std::string schedule = "")
+      : source(std::move(source)), schedule(std::move(schedule)) {}
+
+  /// Checks the call, and finds or compiles the code for it.
+  std::pair<const LoadedVariant &, BoundCall> prepare(Stream &stream,
+                                                      const Call &call) {
+    Device &device = stream.device();
+    BoundCall bound = tally::bind(source.signature, call, device);
+    Alignment alignment =
+        device.isHost() ? Alignment::Byte : getAlignment(bound);
+
+    std::lock_guard lock(mutex);
+    auto found = variants.find({&device, alignment});
+    if (found == variants.end())
+      found = variants
+                  .try_emplace({&device, alignment}, device.shared_from_this(),
+                               source.signature,
+                               compileVariant(source, {device.target(),
+                                                       alignment, schedule}))
+                  .first;
+    return {found->second, std::move(bound)};
+  }
+
+  const KernelSource source;
+  const std::string schedule;
+
+private:
+  Alignment getAlignment(const BoundCall &call) const {
+    for (Alignment alignment : {Alignment::Vector, Alignment::Element})
+      if (isAligned(source.signature.arguments, call.argumentAddresses,
+                    alignment) &&
+          isAligned(source.signature.results, call.resultAddresses, alignment))
+        return alignment;
+    return Alignment::Byte;
+  }
+
+  std::mutex mutex;
+  /// Each variant keeps its device alive, so no address is ever reused.
+  std::map<std::pair<const Device *, Alignment>, LoadedVariant> variants;
+};
+
+Kernel::Kernel(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
+
+Kernel Kernel::fromSource(const std::string &text, const std::string &fileName,
+                          const std::string &name) {
+  return Kernel(std::make_shared<Impl>(parseKernel(text, fileName, name)));
+}
+
+Kernel Kernel::fromLibrary(const std::string &name, DType dtype,
+                           std::optional<DType> accumulator) {
+  return Kernel(
+      std::make_shared<Impl>(buildLibraryKernel(name, dtype, accumulator)));
+}
+
+Kernel Kernel::withSchedule(const std::string &schedule) const {
+  return Kernel(std::make_shared<Impl>(impl->source, schedule));
+}
+
+const Signature &Kernel::signature() const { return impl->source.signature; }
+
+const std::string &Kernel::source() const { return impl->source.text; }
+
+std::string Kernel::emit(const std::string &target, Format format,
+                         Alignment alignment) const {
+  return compileToText(impl->source, {target, alignment, impl->schedule},
+                       format);
+}
+
+void Kernel::launch(Stream &stream, const Call &call) const {
+  auto [variant, bound] = impl->prepare(stream, call);
+  variant.launch(stream, bound);
+}
+
+PartialState Kernel::reducePiece(Stream &stream, const Call &call,
+                                 Piece piece) const {
+  auto [variant, bound] = impl->prepare(stream, call);
+  return variant.reducePiece(stream, bound, piece);
+}
+
+PartialState Kernel::merge(Stream &stream, const Call &call, PartialState lower,
+                           const PartialState &upper) const {
+  auto [variant, bound] = impl->prepare(stream, call);
+  return variant.merge(stream, bound, std::move(lower), upper);
+}
+
+void Kernel::finish(Stream &stream, const Call &call,
+                    const PartialState &row) const {
+  auto [variant, bound] = impl->prepare(stream, call);
+  variant.finish(stream, bound, row);
+}

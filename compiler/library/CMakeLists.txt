@@ -1,0 +1,4 @@
+tally_mlir_library(TallyLibrary
+  Library.cpp
+  Statistics.cpp
+  LINK TallyBuilder)

@@ -1,0 +1,30 @@
+#ifndef TALLY_COMPILER_LOWERING_CODEGEN_H
+#define TALLY_COMPILER_LOWERING_CODEGEN_H
+
+#include "dialect/Dialect.h"
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
+namespace mlir::tally {
+
+enum class CodeFormat : uint8_t { LlvmIR, Assembly, Object };
+
+/// A machine that never fuses a multiply and an add by itself. Its LLVM target
+/// must be initialised.
+std::unique_ptr<llvm::TargetMachine>
+createTargetMachine(StringRef triple, StringRef cpu, StringRef features);
+
+/// Takes a program's code from the llvm dialect through LLVM. The context needs
+/// the translations of any other dialect in the code.
+FailureOr<std::string> generateCode(ProgramOp program,
+                                    llvm::TargetMachine &machine,
+                                    CodeFormat format);
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_LOWERING_CODEGEN_H

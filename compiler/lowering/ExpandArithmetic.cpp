@@ -1,0 +1,219 @@
+#include "compiler/lowering/Casts.h"
+#include "compiler/lowering/Passes.h"
+#include "dialect/Dialect.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tally {
+#define GEN_PASS_DEF_EXPANDARITHMETIC
+#include "compiler/lowering/Passes.h.inc"
+} // namespace mlir::tally
+
+using namespace mlir;
+using namespace mlir::tally;
+using arith::CmpFOp;
+using arith::CmpFPredicate;
+using arith::CmpIPredicate;
+
+static bool hasBF16(Value value) {
+  return getElementTypeOrSelf(value).isBF16();
+}
+
+namespace {
+
+/// Builds replacements directly. The rewrite drivers would also fold, and
+/// upstream's folds do not keep every rounding.
+class Expander {
+public:
+  Expander(Operation *op, bool integerBF16)
+      : b(op->getLoc(), op), casts(b, integerBF16), integerBF16(integerBF16) {}
+
+  /// Gives null if `op` can stay.
+  Value expand(Operation *op) {
+    using namespace arith;
+    using namespace math;
+    return TypeSwitch<Operation *, Value>(op)
+        .Case([&](CastOp cast) {
+          return casts.cast(cast.getInput(), getElementTypeOrSelf(cast),
+                            cast.getIsUnsigned());
+        })
+        .Case<ExtFOp, TruncFOp>([&](auto cast) {
+          return casts.cast(cast.getIn(), getElementTypeOrSelf(cast));
+        })
+        .Case<DivOp, RemOp>([&](auto div) {
+          return divide(div.getLhs(), div.getRhs(), div.getIsUnsigned(),
+                        isa<RemOp>(op));
+        })
+        .Case([&](ShlOp shift) { return shiftLeft(shift); })
+        .Case([&](ShrOp shift) { return shiftRight(shift); })
+        .Case([&](IsNaNOp test) { return isNaN(test.getOperand()); })
+        .Case([&](IsInfOp test) {
+          return compareWithInf(test.getOperand(), CmpFPredicate::OEQ,
+                                CmpIPredicate::eq);
+        })
+        .Case([&](IsFiniteOp test) {
+          return compareWithInf(test.getOperand(), CmpFPredicate::OLT,
+                                CmpIPredicate::slt);
+        })
+        .Case([&](CanonicalNaNOp pin) { return canonicalNaN(pin.getInput()); })
+        .Case([&](CopySignOp copy) { return copySign(copy); })
+        .Case([&](FmaOp fma) { return narrowFma(fma); })
+        .Case([&](ConstantOp constant) { return bf16Constant(constant); })
+        .Case<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MaximumFOp, MinimumFOp,
+              CmpFOp, AbsFOp, SqrtOp, FloorOp, CeilOp, TruncOp, RoundEvenOp>(
+            [&](auto) { return bf16InF32(op); })
+        .Default(Value());
+  }
+
+private:
+  Value divide(Value x, Value y, bool isUnsigned, bool wantRemainder) {
+    Type type = x.getType();
+    Value byZero = b.equal(y, 0), traps = byZero;
+    if (!isUnsigned) {
+      Value least =
+          b.integer(type, APInt::getSignedMinValue(getBitWidth(type)));
+      traps = b.bitOr(byZero, b.bitAnd(b.equal(x, least), b.equal(y, -1)));
+    }
+    // Dividing the least value by 1 gives what dividing it by -1 should.
+    Value divisor = b.select(traps, b.integer(type, 1), y);
+    Value quotient = isUnsigned ? Value(arith::DivUIOp::create(b, x, divisor))
+                                : Value(arith::DivSIOp::create(b, x, divisor));
+    if (wantRemainder)
+      return b.sub(x, b.mul(quotient, y));
+    return b.select(byZero, b.integer(type, -1), quotient);
+  }
+
+  Value clampAmount(Value amount) {
+    return b.min(amount, getBitWidth(amount.getType()) - 1);
+  }
+
+  Value zeroIfOversize(Value shifted, Value amount) {
+    return b.select(b.less(amount, getBitWidth(amount.getType())), shifted, 0);
+  }
+
+  Value shiftLeft(ShlOp op) {
+    return zeroIfOversize(b.shl(op.getLhs(), clampAmount(op.getRhs())),
+                          op.getRhs());
+  }
+
+  Value shiftRight(ShrOp op) {
+    Value amount = clampAmount(op.getRhs());
+    if (!op.getIsUnsigned())
+      return b.shrSigned(op.getLhs(), amount);
+    return zeroIfOversize(b.shr(op.getLhs(), amount), op.getRhs());
+  }
+
+  Value magnitudeBits(Value x) {
+    Value bits = b.toBits(x);
+    unsigned width = getBitWidth(x.getType());
+    return b.bitAnd(bits,
+                    b.integer(bits.getType(), APInt::getSignedMaxValue(width)));
+  }
+
+  /// Narrow floats are compared as integers, which needs no conversion.
+  Value compareWithInf(Value x, CmpFPredicate asFloats, CmpIPredicate asBits) {
+    Type type = x.getType();
+    APFloat inf = APFloat::getInf(getSemantics(type));
+    if (getBitWidth(type) < 32)
+      return b.compare(asBits, magnitudeBits(x),
+                       inf.bitcastToAPInt().getSExtValue());
+    Value size = math::AbsFOp::create(b, x);
+    return CmpFOp::create(b, asFloats, size, b.real(type, inf));
+  }
+
+  Value isNaN(Value x) {
+    return compareWithInf(x, CmpFPredicate::UNO, CmpIPredicate::sgt);
+  }
+
+  Value canonicalNaN(Value x) {
+    Value bits = b.toBits(x);
+    Value quiet =
+        b.integer(bits.getType(),
+                  APFloat::getQNaN(getSemantics(x.getType())).bitcastToAPInt());
+    return b.fromBits(b.select(isNaN(x), quiet, bits), x.getType());
+  }
+
+  /// On bits, because converting a narrow NaN on the way can lose its sign.
+  Value copySign(math::CopySignOp op) {
+    Value sign = b.bitXor(b.toBits(op.getRhs()), magnitudeBits(op.getRhs()));
+    return b.fromBits(b.bitOr(sign, magnitudeBits(op.getLhs())), op.getType());
+  }
+
+  /// The product is exact in the wide type, and the sum is rounded to odd with
+  /// the help of its exact error (Knuth's two-sum).
+  Value narrowFma(math::FmaOp op) {
+    Type element = getElementTypeOrSelf(op.getType());
+    if (getBitWidth(element) >= 32)
+      return {};
+    Type wide = element.isF16() ? Type(b.getF32Type()) : b.getF64Type();
+    auto add = [&](Value x, Value y) { return arith::AddFOp::create(b, x, y); };
+    auto sub = [&](Value x, Value y) { return arith::SubFOp::create(b, x, y); };
+    Value x = casts.cast(op.getA(), wide), y = casts.cast(op.getB(), wide);
+    Value addend = casts.cast(op.getC(), wide);
+    Value product = arith::MulFOp::create(b, x, y);
+    Value sum = add(product, addend);
+    Value addendPart = sub(sum, product);
+    Value productError = sub(product, sub(sum, addendPart));
+    Value error = add(productError, sub(addend, addendPart));
+
+    Value inexact =
+        CmpFOp::create(b, CmpFPredicate::ONE, error, b.zero(sum.getType()));
+    Value bits = b.toBits(sum);
+    Value overshot =
+        b.shr(b.bitXor(bits, b.toBits(error)), getBitWidth(wide) - 1);
+    Value odd = b.select(inexact, b.bitOr(b.sub(bits, overshot), 1), bits);
+    return casts.cast(b.fromBits(odd, sum.getType()), element);
+  }
+
+  Value bf16Constant(arith::ConstantOp op) {
+    APFloat value(0.0);
+    if (!integerBF16 || !hasBF16(op) ||
+        !matchPattern(op.getValue(), m_ConstantFloat(&value)))
+      return {};
+    return b.fromBits(
+        b.integer(getBitsType(op.getType()), value.bitcastToAPInt()),
+        op.getType());
+  }
+
+  /// f32 has over twice the precision, so the second rounding changes nothing.
+  Value bf16InF32(Operation *op) {
+    if (!integerBF16 || !hasBF16(op->getOperand(0)))
+      return {};
+    Values operands = llvm::map_to_vector(op->getOperands(), [&](Value x) {
+      return casts.cast(x, b.getF32Type());
+    });
+    Operation *wide = b.clone(*op);
+    wide->setOperands(operands);
+    Value result = wide->getResult(0);
+    if (!hasBF16(result))
+      return result;
+    result.setType(operands.front().getType());
+    return casts.cast(result, b.getBF16Type());
+  }
+
+  CodeBuilder b;
+  CastEmitter casts;
+  bool integerBF16;
+};
+
+struct ExpandArithmeticPass
+    : mlir::tally::impl::ExpandArithmeticBase<ExpandArithmeticPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk([&](Operation *op) {
+      // A kernel's verifier refuses some of what this pass emits.
+      if (op->getParentOfType<KernelOp>())
+        return;
+      if (Value replacement = Expander(op, integerBF16).expand(op)) {
+        op->getResult(0).replaceAllUsesWith(replacement);
+        op->erase();
+      }
+    });
+  }
+};
+
+} // namespace

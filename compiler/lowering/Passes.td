@@ -1,0 +1,30 @@
+include "compiler/lowering/Options.td"
+
+def LowerToLoops : Pass<"tally-lower-to-loops", "::mlir::ModuleOp"> {
+  let summary = "Turn each scheduled kernel into worker loops and launch plans";
+  let description = [{
+    Walks the bits of each schedule into `scf` and `vector` ops for one lane of
+    one worker. Loops, the ends of rows and the reduction tree are written here,
+    once for all targets.
+  }];
+  let options = [AlignmentOption];
+  let dependentDialects = [
+    "::mlir::func::FuncDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+  ];
+}
+
+def ExpandArithmetic : Pass<"tally-expand-arithmetic", "::mlir::ModuleOp"> {
+  let summary = "Expand arithmetic into operations that every machine agrees on";
+  let description = [{
+    Rewrites the scalar ops of the dialect, tests for NaN and Inf, and whatever
+    a backend would round twice or leave to a library.
+  }];
+  let options = [
+    Option<"integerBF16", "integer-bf16", "bool", "false",
+           "Compute bf16 in f32, and convert it with integer operations">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+  ];
+}

@@ -1,0 +1,69 @@
+#include "compiler/lowering/Scheduling.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+
+static constexpr unsigned maxGroupStateBytes = 512 * 1024;
+
+SweepProfile::SweepProfile(SweepOp sweep)
+    : state(sweep), inputs(sweep.getInputs().size()),
+      writes(!sweep.getOutputs().empty()) {
+  for (TypeRange rows : {TypeRange(sweep.getInputs().getTypes()),
+                         TypeRange(sweep.getOutputs().getTypes())})
+    for (Type row : rows) {
+      narrowestBytes = std::min(narrowestBytes, getByteWidth(row));
+      widestBytes = std::max(widestBytes, getByteWidth(row));
+    }
+  for (Region *body : sweep.getRegions())
+    for (Block &block : *body)
+      cost += block.getOperations().size() - 1;
+}
+
+unsigned SweepProfile::limitGroups(unsigned wanted) const {
+  if (state.recordBytes == 0)
+    return wanted;
+  return std::clamp(llvm::bit_floor(maxGroupStateBytes / state.recordBytes), 1U,
+                    wanted);
+}
+
+SmallVector<Role>
+mlir::tally::makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs) {
+  SmallVector<Role> layout;
+  for (auto [role, bits] : runs)
+    layout.append(bits, role);
+  return layout;
+}
+
+LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {
+  MLIRContext *context = module.getContext();
+  ScheduleAttr forcedSchedule;
+  if (!forced.empty()) {
+    Attribute parsed = parseAttribute(forced, context);
+    if (!parsed)
+      return failure();
+    forcedSchedule = dyn_cast<ScheduleAttr>(parsed);
+    if (!forcedSchedule)
+      return module.emitError("expected a #tally.schedule, not ") << parsed;
+  }
+
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (auto sweep = dyn_cast<SweepOp>(op)) {
+      SweepProfile profile(sweep);
+      if (forcedSchedule)
+        sweep.setScheduleAttr(forcedSchedule);
+      else if (!sweep.getScheduleAttr())
+        sweep.setScheduleAttr(scheduleSweep(context, profile));
+      return verify(sweep, sweep.getScheduleAttr(), profile);
+    }
+    if (auto merge = dyn_cast<MergeOp>(op)) {
+      SweepProfile profile(merge.getSweep());
+      if (!merge.getScheduleAttr())
+        merge.setScheduleAttr(scheduleMerge(context, profile));
+      return verify(merge, merge.getScheduleAttr(), profile);
+    }
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}

@@ -1,0 +1,53 @@
+// What the targets' schedule passes share.
+
+#ifndef TALLY_COMPILER_LOWERING_SCHEDULING_H
+#define TALLY_COMPILER_LOWERING_SCHEDULING_H
+
+#include "compiler/lowering/StateFields.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tally {
+
+/// What a schedule is chosen by.
+struct SweepProfile {
+  explicit SweepProfile(SweepOp sweep);
+
+  /// `wanted`, or fewer if their states would not fit the scratch memory.
+  unsigned limitGroups(unsigned wanted) const;
+
+  StateFields state;
+  /// Bytes of an element, among the rows that are read or written.
+  unsigned narrowestBytes = 8;
+  unsigned widestBytes = 1;
+  unsigned inputs;
+  bool writes;
+  /// Ops for each element, its join included.
+  unsigned cost = 0;
+};
+
+/// Runs of bits with one role each, from the lowest.
+SmallVector<Role>
+makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs);
+
+class Scheduler {
+public:
+  virtual ~Scheduler() = default;
+
+  /// Gives a schedule to each sweep and merge that has none. `forced`, if not
+  /// empty, is the text of a schedule for the sweeps.
+  LogicalResult run(ModuleOp module, StringRef forced);
+
+private:
+  virtual ScheduleAttr scheduleSweep(MLIRContext *context,
+                                     const SweepProfile &profile) = 0;
+  virtual ScheduleAttr scheduleMerge(MLIRContext *context,
+                                     const SweepProfile &profile) = 0;
+  /// Refuses a schedule that the machine cannot run.
+  virtual LogicalResult verify(Operation *op, ScheduleAttr schedule,
+                               const SweepProfile &profile) = 0;
+};
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_LOWERING_SCHEDULING_H

@@ -1,0 +1,236 @@
+#include "compiler/lowering/StateFields.h"
+#include "compiler/lowering/Casts.h"
+
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+using vector::CombiningKind;
+
+static std::optional<CombiningKind> getExactKind(Operation *op) {
+  using namespace arith;
+  return TypeSwitch<Operation *, std::optional<CombiningKind>>(op)
+      .Case([](AddIOp) { return CombiningKind::ADD; })
+      .Case([](MulIOp) { return CombiningKind::MUL; })
+      .Case([](AndIOp) { return CombiningKind::AND; })
+      .Case([](OrIOp) { return CombiningKind::OR; })
+      .Case([](XOrIOp) { return CombiningKind::XOR; })
+      .Case([](MinSIOp) { return CombiningKind::MINSI; })
+      .Case([](MinUIOp) { return CombiningKind::MINUI; })
+      .Case([](MaxSIOp) { return CombiningKind::MAXSI; })
+      .Case([](MaxUIOp) { return CombiningKind::MAXUI; })
+      .Case([](MinimumFOp) { return CombiningKind::MINIMUMF; })
+      .Case([](MaximumFOp) { return CombiningKind::MAXIMUMF; })
+      .Default(std::nullopt);
+}
+
+namespace {
+/// One field's values in a combiner.
+struct FieldJoin {
+  Value lhs, rhs;
+  OpOperand *yielded;
+};
+} // namespace
+
+static std::optional<CombiningKind> matchAnyOrder(FieldJoin join) {
+  Operation *op = join.yielded->get().getDefiningOp();
+  auto isOnlyUser = [&](Value side) {
+    return side.hasOneUse() && *side.user_begin() == op;
+  };
+  if (!op || !op->hasOneUse() || !isOnlyUser(join.lhs) || !isOnlyUser(join.rhs))
+    return std::nullopt;
+  return getExactKind(op);
+}
+
+static bool isSmallInteger(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<CastOp, arith::ExtSIOp, arith::ExtUIOp>(op))
+    return false;
+  Type from = op->getOperand(0).getType();
+  return from.isInteger() && getBitWidth(from) <= 16;
+}
+
+static bool isIndex(Value value) {
+  return isa_and_present<IndexOp>(value.getDefiningOp());
+}
+
+static bool isIndexOrMinusOne(Value value) {
+  auto isMinusOne = [](Value v) {
+    APInt constant;
+    return matchPattern(v, m_ConstantInt(&constant)) && constant.isAllOnes();
+  };
+  auto select = value.getDefiningOp<arith::SelectOp>();
+  if (!select)
+    return isIndex(value);
+  Value ifTrue = select.getTrueValue(), ifFalse = select.getFalseValue();
+  return (isIndex(ifTrue) && isMinusOne(ifFalse)) ||
+         (isMinusOne(ifTrue) && isIndex(ifFalse));
+}
+
+/// Whether the combiner yields one of the field's two values, and does nothing
+/// with them but compare them with each other.
+static bool isOnlyPickedAndCompared(FieldJoin join) {
+  using namespace arith;
+  DenseSet<Value> copies = {join.lhs, join.rhs};
+  auto isCopy = [&](Value value) { return copies.contains(value); };
+  Operation *yield = join.yielded->getOwner();
+  for (Operation &op : yield->getBlock()->without_terminator()) {
+    if (llvm::none_of(op.getOperands(), isCopy))
+      continue;
+    if (!isa<SelectOp, CmpIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op) ||
+        !llvm::all_of(op.getOperands().take_back(2), isCopy))
+      return false;
+    if (!isa<CmpIOp>(op))
+      copies.insert(op.getResult(0));
+  }
+  return isCopy(join.yielded->get()) &&
+         llvm::count_if(yield->getOperands(), isCopy) == 1;
+}
+
+static Encoding chooseEncoding(const Field &field, Value element,
+                               FieldJoin join, bool usesVectors) {
+  if (field.anyOrder == CombiningKind::ADD && field.type.isInteger(64) &&
+      isSmallInteger(element))
+    return Encoding::SmallSum;
+  if (isIndexOrMinusOne(element) && isOnlyPickedAndCompared(join))
+    return Encoding::Position;
+  // Vector units have no minimum that treats NaN and -0 as ours does.
+  if (field.anyOrder && field.type.isFloat() && usesVectors)
+    return Encoding::OrderedBits;
+  return Encoding::Plain;
+}
+
+StateFields::StateFields(SweepOp sweep) {
+  ArrayRef<Type> types = sweep.getStateTypes();
+  if (types.empty())
+    return;
+  Block &combiner = sweep.getCombiner().front();
+  ValueRange elements =
+      sweep.getElement().front().getTerminator()->getOperands().take_back(
+          types.size());
+  ScheduleAttr schedule = sweep.getScheduleAttr();
+  bool usesVectors =
+      schedule && llvm::is_contained(schedule.getStep(), Role::Vector);
+
+  unsigned widest = 1;
+  for (auto [i, type] : llvm::enumerate(types)) {
+    FieldJoin join{combiner.getArgument(i),
+                   combiner.getArgument(types.size() + i),
+                   &combiner.getTerminator()->getOpOperand(i)};
+    Field &field = fields.emplace_back();
+    field.type = type;
+    field.anyOrder = matchAnyOrder(join);
+    field.encoding = chooseEncoding(field, elements[i], join, usesVectors);
+    field.isIndex = field.encoding == Encoding::Position && !field.anyOrder &&
+                    isIndex(elements[i]);
+
+    unsigned bytes = getByteWidth(type);
+    field.offset = llvm::alignTo(recordBytes, bytes);
+    recordBytes = field.offset + bytes;
+    widest = std::max(widest, bytes);
+  }
+  recordBytes = llvm::alignTo(recordBytes, widest);
+}
+
+bool StateFields::isOrdered() const { return !getOrdered().empty(); }
+
+SmallVector<Field> StateFields::getOrdered() const {
+  return llvm::filter_to_vector(
+      fields, [](const Field &field) { return !field.anyOrder; });
+}
+
+SmallVector<Field> StateFields::getUnordered() const {
+  return llvm::filter_to_vector(
+      fields, [](const Field &field) { return field.anyOrder.has_value(); });
+}
+
+StateFields StateFields::withoutEncodings() const {
+  StateFields plain = *this;
+  for (Field &field : plain.fields) {
+    field.encoding = Encoding::Plain;
+    field.isIndex = false;
+  }
+  return plain;
+}
+
+Type Field::getEncodedType() const {
+  if (encoding == Encoding::Plain)
+    return type;
+  if (encoding == Encoding::OrderedBits)
+    return getBitsType(type);
+  return IntegerType::get(type.getContext(), 32);
+}
+
+CombiningKind Field::getEncodedKind() const {
+  if (encoding != Encoding::OrderedBits)
+    return *anyOrder;
+  return anyOrder == CombiningKind::MAXIMUMF ? CombiningKind::MAXSI
+                                             : CombiningKind::MINSI;
+}
+
+Value Field::getEncodedIdentity(CodeBuilder &b, unsigned slots) const {
+  Type encoded = withSlots(getEncodedType(), slots);
+  // Any lower offset would decode to the number of an earlier element.
+  if (encoding == Encoding::Position && anyOrder == CombiningKind::MAXSI)
+    return b.integer(encoded, -1);
+  return getIdentity(b, getEncodedKind(), encoded);
+}
+
+/// Turns sign and magnitude into two's complement order, and back.
+static Value flipNegatives(CodeBuilder &b, Value bits) {
+  Value sign = b.shrSigned(bits, getBitWidth(bits.getType()) - 1);
+  return b.bitXor(bits, b.shr(sign, 1));
+}
+
+/// In that order the NaNs lie beyond both infinities. Adding this wraps those
+/// at the losing end around to the winning one.
+static int64_t getNaNRotation(const Field &field) {
+  unsigned fractionBits =
+      APFloat::semanticsPrecision(getSemantics(field.type)) - 1;
+  int64_t nansOfOneSign = (int64_t(1) << fractionBits) - 1;
+  return field.anyOrder == CombiningKind::MAXIMUMF ? -nansOfOneSign
+                                                   : nansOfOneSign;
+}
+
+Value Field::encode(CodeBuilder &b, Value value) const {
+  if (encoding == Encoding::Plain)
+    return value;
+  if (encoding == Encoding::OrderedBits)
+    return b.add(flipNegatives(b, b.toBits(value)), getNaNRotation(*this));
+  return b.resize(value, getEncodedType());
+}
+
+Value Field::decode(CodeBuilder &b, Value value, Value stepStart) const {
+  if (encoding == Encoding::Plain)
+    return value;
+  if (encoding == Encoding::OrderedBits)
+    return b.fromBits(flipNegatives(b, b.sub(value, getNaNRotation(*this))),
+                      type);
+  Value wide = b.resize(value, type, /*isSigned=*/true);
+  if (encoding == Encoding::SmallSum)
+    return wide;
+  Value position = b.add(stepStart, wide);
+  return isIndex ? position : b.select(b.notEqual(value, -1), position, -1);
+}
+
+Value mlir::tally::getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {
+  unsigned width = getBitWidth(type);
+  switch (kind) {
+  case CombiningKind::MUL:
+    return b.integer(type, 1);
+  case CombiningKind::AND:
+  case CombiningKind::MINUI:
+    return b.integer(type, -1);
+  case CombiningKind::MINSI:
+    return b.integer(type, APInt::getSignedMaxValue(width));
+  case CombiningKind::MAXSI:
+    return b.integer(type, APInt::getSignedMinValue(width));
+  case CombiningKind::MINIMUMF:
+  case CombiningKind::MAXIMUMF:
+    return b.real(type, APFloat::getInf(getSemantics(type),
+                                        kind == CombiningKind::MAXIMUMF));
+  default:
+    return b.zero(type);
+  }
+}

@@ -1,0 +1,66 @@
+#ifndef TALLY_COMPILER_LOWERING_STATEFIELDS_H
+#define TALLY_COMPILER_LOWERING_STATEFIELDS_H
+
+#include "compiler/lowering/CodeBuilder.h"
+#include "dialect/Dialect.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tally {
+
+/// A cheaper form that a field can take within one step.
+enum class Encoding : uint8_t {
+  Plain,
+  /// A sum of integers of 16 bits or fewer, which cannot overflow an i32.
+  SmallSum,
+  /// An element's number or -1 that is only picked and compared: an i32 offset
+  /// from the start of the step orders the same way.
+  Position,
+  /// A float minimum or maximum, as an integer that orders the same way, with
+  /// every NaN at the winning end.
+  OrderedBits,
+};
+
+/// What the lowering knows of one field of a sweep's state.
+struct Field {
+  Type type;
+  /// Where it lies in the record that holds a state in memory.
+  unsigned offset = 0;
+  /// Set if this one exact operation joins the field, so that no order of joins
+  /// can change it.
+  std::optional<vector::CombiningKind> anyOrder;
+  Encoding encoding = Encoding::Plain;
+  /// Whether this is a Position that follows the tree and is never -1.
+  bool isIndex = false;
+
+  Type getEncodedType() const;
+  /// `anyOrder`, for encoded values.
+  vector::CombiningKind getEncodedKind() const;
+  Value getEncodedIdentity(CodeBuilder &b, unsigned slots) const;
+  /// For a Position, `value` must already count from the start of the step.
+  Value encode(CodeBuilder &b, Value value) const;
+  Value decode(CodeBuilder &b, Value value, Value stepStart) const;
+};
+
+/// The fields of a sweep's state. Their record is the same on every target.
+struct StateFields {
+  explicit StateFields(SweepOp sweep);
+
+  /// Whether some field must follow the tree.
+  bool isOrdered() const;
+  /// The fields that follow the tree, and those that need not.
+  SmallVector<Field> getOrdered() const;
+  SmallVector<Field> getUnordered() const;
+  /// The same fields, all Plain.
+  StateFields withoutEncodings() const;
+
+  SmallVector<Field> fields;
+  unsigned recordBytes = 0;
+};
+
+/// The value that leaves any other as it is when joined by `kind`.
+Value getIdentity(CodeBuilder &b, vector::CombiningKind kind, Type type);
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_LOWERING_STATEFIELDS_H

@@ -1,0 +1,374 @@
+// The tree is an order on the bits of an element's number: joining on a bit
+// pairs the states whose numbers differ only there. A step joins on its bits in
+// that order, and each bit's role says where the two states of a pair are.
+
+#include "compiler/lowering/Step.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::tally;
+
+/// Bits of an element's number that give its column within a leaf.
+static constexpr unsigned columnBits = 5;
+
+/// Lines first, then columns from the top, then leaves.
+static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
+  auto order = llvm::to_vector_of<unsigned>(llvm::seq(bits));
+  if (source.isRow() && source.state.isOrdered()) {
+    std::reverse(order.begin(), order.begin() + columnBits);
+    std::rotate(order.begin(), order.begin() + columnBits,
+                order.begin() + leafBits);
+  }
+  return order;
+}
+
+static Values selectEach(CodeBuilder &b, Value condition, ValueRange ifTrue,
+                         ValueRange ifFalse) {
+  Values results;
+  for (auto [first, second] : llvm::zip_equal(ifTrue, ifFalse))
+    results.push_back(b.select(condition, first, second));
+  return results;
+}
+
+namespace {
+
+/// The ordered states that a lane holds, by the offset that their unrolled bits
+/// spell. Bits that have been joined are zero.
+using Registers = std::map<unsigned, Values>;
+
+class StepEmitter {
+public:
+  StepEmitter(FunctionBuilder &function, const Source &source,
+              ArrayRef<Role> layout, Value start, Value end)
+      : function(function), b(function.b), source(source), layout(layout),
+        order(getJoinOrder(source, layout.size())), start(start), end(end),
+        slots(1U << llvm::count(layout, Role::Vector)) {
+    for (auto [bit, role] : llvm::enumerate(layout))
+      if (role == Role::Lane)
+        laneBitOf.emplace(bit, laneBitOf.size());
+    if (!laneBitOf.empty())
+      lane = b.resize(IdOp::create(b, Unit::Lane), b.getI32Type());
+    if (end)
+      remaining = b.resize(b.min(b.sub(end, start), 1 << layout.size()),
+                           b.getI32Type());
+    if (source.isRow())
+      stepStart = b.add(source.first, start);
+  }
+
+  SplitState emit() {
+    for (const Field &field : source.state.getUnordered())
+      unordered.push_back(field.getEncodedIdentity(b, slots));
+    joinBits(order.size(), b.integer(b.getI32Type(), 0));
+
+    SplitState result;
+    for (auto [field, value] :
+         llvm::zip(source.state.getOrdered(), registers[0]))
+      result.ordered.push_back(field.decode(b, value, stepStart));
+    for (auto [field, value] :
+         llvm::zip(source.state.getUnordered(), unordered)) {
+      Value joined = value;
+      if (slots > 1)
+        joined = vector::ReductionOp::create(b, field.getEncodedKind(), value);
+      result.unordered.push_back(field.decode(b, joined, stepStart));
+    }
+    return result;
+  }
+
+private:
+  /// Leaves `registers` joined on the first `count` bits of the order. `offset`
+  /// holds the bits that enclosing loops have chosen.
+  void joinBits(unsigned count, Value offset) {
+    unsigned joined = count;
+    while (joined > 0 && layout[order[joined - 1]] != Role::Loop)
+      --joined;
+    if (joined == 0)
+      computeElements(offset);
+    else
+      joinInLoop(joined - 1, offset);
+    if (!source.state.isOrdered())
+      return;
+    for (unsigned bit : ArrayRef(order).slice(joined, count - joined)) {
+      if (laneBitOf.contains(bit))
+        joinLanes(bit, offset);
+      else if (layout[bit] == Role::Vector)
+        joinSlots(bit);
+      else
+        joinRegisters(bit, offset);
+    }
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Elements
+  //===--------------------------------------------------------------------===//
+
+  /// `offset`, plus the bits that are still spread over lanes.
+  Value addLaneBits(Value offset) {
+    std::map<int, unsigned> maskByShift;
+    for (auto [bit, laneBit] : laneBitOf)
+      maskByShift[int(bit) - int(laneBit)] |= 1U << laneBit;
+    for (auto [shift, mask] : maskByShift) {
+      Value bits = b.bitAnd(lane, mask);
+      offset =
+          b.add(offset, shift < 0 ? b.shr(bits, -shift) : b.shl(bits, shift));
+    }
+    return offset;
+  }
+
+  /// The offsets that the unrolled bits spell, rising.
+  SmallVector<unsigned> getUnrolledOffsets() {
+    SmallVector<unsigned> offsets = {0};
+    for (auto [bit, role] : llvm::enumerate(layout))
+      if (role == Role::Unroll)
+        for (size_t i = 0, size = offsets.size(); i < size; ++i)
+          offsets.push_back(offsets[i] | 1U << bit);
+    return offsets;
+  }
+
+  /// How many registers one access to `array` moves: scalars that lie side by
+  /// side travel together.
+  unsigned getRegistersPerAccess(const Array &array) {
+    auto isUnrolled = [](Role role) { return role == Role::Unroll; };
+    return end ? 1
+               : std::min(1U << layout.take_while(isUnrolled).size(),
+                          array.getWidestAccess());
+  }
+
+  Values loadRegisters(const Array &array, Value base,
+                       ArrayRef<unsigned> offsets) {
+    unsigned together = getRegistersPerAccess(array);
+    Values loaded;
+    for (size_t i = 0; i < offsets.size(); i += together) {
+      Value index = b.add(base, offsets[i]);
+      // Rereading the last element is cheaper than a branch.
+      if (end)
+        index = b.min(index, b.sub(end, 1));
+      Value value = array.load(b, index, slots * together);
+      if (together == 1)
+        loaded.push_back(value);
+      else
+        llvm::append_range(loaded,
+                           vector::ToElementsOp::create(b, value).getResults());
+    }
+    return loaded;
+  }
+
+  void storeRegisters(const Array &array, Value base,
+                      ArrayRef<unsigned> offsets, ValueRange values) {
+    unsigned together = getRegistersPerAccess(array);
+    for (size_t i = 0; i < offsets.size(); i += together) {
+      Value index = b.add(base, offsets[i]), value = values[i];
+      if (together > 1)
+        value = vector::FromElementsOp::create(
+            b, withSlots(value.getType(), together), values.slice(i, together));
+      if (end)
+        b.when(b.less(index, end), [&] { array.store(b, index, value); });
+      else
+        array.store(b, index, value);
+    }
+  }
+
+  Value addSlotNumbers(Value offset) {
+    if (slots == 1)
+      return offset;
+    auto numbers = llvm::to_vector_of<int32_t>(llvm::seq(slots));
+    Value constant = arith::ConstantOp::create(b, b.getI32VectorAttr(numbers));
+    return b.add(b.broadcast(offset, slots), constant);
+  }
+
+  /// All loads come first: they are then in flight together, and an output that
+  /// is an input does not hold them back.
+  void computeElements(Value loopOffset) {
+    Value laneOffset = addLaneBits(loopOffset);
+    Value base = b.add(start, b.resize(laneOffset, b.getI64Type()));
+    Value slotOffsets = addSlotNumbers(laneOffset);
+    SmallVector<unsigned> offsets = getUnrolledOffsets();
+    SmallVector<Values> inputs, outputs(source.outputs.size());
+    for (const Array &array : source.inputs)
+      inputs.push_back(loadRegisters(array, base, offsets));
+
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      Value offset = b.add(slotOffsets, offsets[i]);
+      Values values = llvm::map_to_vector(
+          inputs, [&](const Values &input) { return input[i]; });
+      if (source.isRow())
+        values = emitElement(function, source.sweep, source.state, values,
+                             stepStart, offset);
+      for (auto [output, value] : llvm::zip(outputs, values))
+        output.push_back(value);
+      SplitState state =
+          split(source.state, ArrayRef(values).drop_front(outputs.size()));
+      registers[offsets[i]] = state.ordered;
+      accumulate(state.unordered, offset);
+    }
+    for (auto [array, values] : llvm::zip(source.outputs, outputs))
+      storeRegisters(array, base, offsets, values);
+  }
+
+  void accumulate(ValueRange values, Value offset) {
+    for (auto [field, total, value] :
+         llvm::zip(source.state.getUnordered(), unordered, values)) {
+      Value joined = vector::makeArithReduction(
+          b, b.getLoc(), field.getEncodedKind(), total, value);
+      total = end ? b.select(b.less(offset, remaining), joined, total) : joined;
+    }
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Joins
+  //===--------------------------------------------------------------------===//
+
+  /// Joins on `bit`. The offsets are needed only at the end of a row, where the
+  /// right side is absent if its lowest element is.
+  Values join(unsigned bit, ValueRange lhs, ValueRange rhs, Value loopOffset,
+              unsigned registerOffset) {
+    bool ascending = bit >= columnBits;
+    Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
+                                    rhs, ascending);
+    if (!end)
+      return joined;
+    Value rhsOffset =
+        b.add(addLaneBits(loopOffset), registerOffset | 1U << bit);
+    return selectEach(b, b.less(rhsOffset, remaining), joined, lhs);
+  }
+
+  void joinRegisters(unsigned bit, Value loopOffset) {
+    for (auto &[offset, lhs] : registers)
+      lhs = join(bit, lhs, registers.extract(offset | 1U << bit).mapped(),
+                 loopOffset, offset);
+  }
+
+  /// The tree always reaches the highest vector bit first, so this folds
+  /// halves.
+  void joinSlots(unsigned bit) {
+    int64_t half = int64_t(1) << bit;
+    auto takeHalf = [&](ValueRange state, int64_t from) {
+      return llvm::map_to_vector(state, [&](Value value) -> Value {
+        if (half == 1)
+          return vector::ExtractOp::create(b, value, from);
+        return vector::ShuffleOp::create(
+            b, value, value, llvm::to_vector(llvm::seq(from, from + half)));
+      });
+    };
+    for (auto &[offset, state] : registers) {
+      Values lhs = takeHalf(state, 0), rhs = takeHalf(state, half);
+      state = join(bit, lhs, rhs, {}, offset);
+    }
+  }
+
+  /// While lanes hold several states, partners trade half of them: an unrolled
+  /// bit moves into the lanes, `bit` into the registers, and no lane idles.
+  /// With one state left, only the lower lane's result counts.
+  void joinLanes(unsigned bit, Value loopOffset) {
+    unsigned laneBit = laneBitOf.extract(bit).mapped();
+    auto exchange = [&](ValueRange state) {
+      return llvm::map_to_vector(state, [&](Value value) -> Value {
+        return ExchangeOp::create(b, value, laneBit);
+      });
+    };
+    if (registers.size() == 1) {
+      registers[0] =
+          join(bit, registers[0], exchange(registers[0]), loopOffset, 0);
+      return;
+    }
+
+    unsigned traded = llvm::Log2_32(registers.rbegin()->first);
+    laneBitOf[traded] = laneBit;
+    Value isUpper = b.notEqual(b.bitAnd(lane, 1U << laneBit), 0);
+    for (auto &[offset, low] : registers) {
+      Values high = registers.extract(offset | 1U << traded).mapped();
+      Values received = exchange(selectEach(b, isUpper, low, high));
+      Values lhs = selectEach(b, isUpper, received, low);
+      Values rhs = selectEach(b, isUpper, high, received);
+      low = join(bit, lhs, rhs, loopOffset, offset);
+    }
+  }
+
+  /// A loop of two trips, which keeps the first trip's registers for the join.
+  void joinInLoop(unsigned position, Value outerOffset) {
+    unsigned bit = order[position];
+    Value zero = b.integer(b.getI32Type(), 0);
+    Values initial = {zero};
+    initial.append(unordered);
+
+    // The registers' types are known only once the body is built.
+    auto body = std::make_unique<Block>();
+    auto addArgument = [&](Value like) -> Value {
+      return body->addArgument(like.getType(), b.getLoc());
+    };
+    OpBuilder::InsertPoint outside = b.saveInsertionPoint();
+    b.setInsertionPointToStart(body.get());
+    Value trip = addArgument(zero);
+    unordered = llvm::map_to_vector(unordered, addArgument);
+    joinBits(position, b.add(outerOffset, trip));
+
+    Values current;
+    for (const Values &state : llvm::make_second_range(registers))
+      current.append(state);
+    Values passed = {trip};
+    passed.append(unordered);
+    passed.append(current);
+    size_t carried = passed.size();
+    passed.append(llvm::map_to_vector(current, addArgument));
+    Value again = b.equal(trip, 0);
+    if (end)
+      again = b.bitAnd(again, b.less(b.add(outerOffset, 1 << bit), remaining));
+    scf::ConditionOp::create(b, again, passed);
+
+    b.restoreInsertionPoint(outside);
+    for (Value value : current)
+      initial.push_back(b.zero(value.getType()));
+    auto loop = scf::WhileOp::create(b, ValueRange(passed).getTypes(), initial);
+    loop.getBefore().push_back(body.release());
+    Block *next = b.createBlock(&loop.getAfter(), {}, loop.getResultTypes(),
+                                SmallVector(passed.size(), b.getLoc()));
+    Values second(next->getArguments().take_front(carried));
+    second[0] = b.integer(zero.getType(), 1 << bit);
+    scf::YieldOp::create(b, second);
+    b.setInsertionPointAfter(loop);
+
+    ValueRange results = loop.getResults();
+    unordered = results.slice(1, unordered.size());
+    if (source.state.isOrdered())
+      joinTrips(bit, results[0], results.take_back(current.size()),
+                results.slice(carried - current.size(), current.size()),
+                outerOffset);
+  }
+
+  /// Where a row ends within the first trip, that trip was also the last.
+  void joinTrips(unsigned bit, Value lastTrip, ValueRange earlier,
+                 ValueRange last, Value loopOffset) {
+    for (auto &[offset, state] : registers) {
+      Values lhs = earlier.take_front(state.size());
+      Values rhs = last.take_front(state.size());
+      earlier = earlier.drop_front(state.size());
+      last = last.drop_front(state.size());
+      if (end)
+        lhs = selectEach(b, b.equal(lastTrip, 0), rhs, lhs);
+      state = join(bit, lhs, rhs, loopOffset, offset);
+    }
+  }
+
+  FunctionBuilder &function;
+  CodeBuilder &b;
+  const Source &source;
+  ArrayRef<Role> layout;
+  SmallVector<unsigned> order;
+  Value start, end, remaining, stepStart, lane;
+  unsigned slots;
+
+  /// For each bit that is spread over lanes now, the bit of the lane's number.
+  std::map<unsigned, unsigned> laneBitOf;
+  Registers registers;
+  Values unordered;
+};
+
+} // namespace
+
+SplitState mlir::tally::emitStep(FunctionBuilder &function,
+                                 const Source &source, ArrayRef<Role> layout,
+                                 Value start, Value end) {
+  return StepEmitter(function, source, layout, start, end).emit();
+}

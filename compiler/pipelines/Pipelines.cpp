@@ -1,0 +1,84 @@
+#include "compiler/pipelines/Pipelines.h"
+#include "compiler/host/Passes.h"
+#include "compiler/targets/cpu/Passes.h"
+#include "compiler/targets/gpu/Passes.h"
+#include "compiler/transforms/Passes.h"
+#include "dialect/Dialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+
+static void addFusion(OpPassManager &passes) {
+  passes.addPass(createExpandChecks());
+  passes.addPass(createPinNaNs());
+  passes.addPass(createFuse());
+}
+
+void mlir::tally::buildNVVMPipeline(OpPassManager &passes,
+                                    const PipelineOptions &options) {
+  addFusion(passes);
+  passes.addPass(createGpuSchedule({options.alignment, options.schedule}));
+  passes.addPass(createLowerToLoops({options.alignment}));
+  passes.addPass(createExpandArithmetic());
+  passes.addPass(createConvertTallyToGpu());
+  passes.addPass(createGpuToNVVM());
+}
+
+void mlir::tally::buildCpuPipeline(OpPassManager &passes,
+                                   const PipelineOptions &options) {
+  addFusion(passes);
+  passes.addPass(createCpuSchedule({.schedule = options.schedule}));
+  passes.addPass(createLowerToLoops({Alignment::Byte}));
+  passes.addPass(createExpandArithmetic({.integerBF16 = true}));
+  passes.addPass(createConvertTallyToCpu());
+  passes.addPass(createHostToLLVM());
+}
+
+namespace {
+template <typename Derived>
+struct ScheduleFlag : PassPipelineOptions<Derived> {
+  mlir::detail::PassOptions::Option<std::string> schedule{
+      *this, "schedule",
+      llvm::cl::desc("A #tally.schedule to give every sweep")};
+};
+
+struct CpuFlags : ScheduleFlag<CpuFlags> {};
+
+struct NVVMFlags : ScheduleFlag<NVVMFlags> {
+  Option<Alignment> alignment{
+      *this, "alignment",
+      llvm::cl::desc("What the code may assume of addresses"),
+      llvm::cl::init(Alignment::Vector), alignmentNames()};
+};
+} // namespace
+
+void mlir::tally::registerDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect, math::MathDialect, TallyDialect>();
+  OpPassManager passes;
+  buildNVVMPipeline(passes, {});
+  buildCpuPipeline(passes, {});
+  passes.getDependentDialects(registry);
+}
+
+void mlir::tally::registerPassesAndPipelines() {
+  registerTransformsPasses();
+  registerLoweringPasses();
+  registerHostPasses();
+  registerCpuPasses();
+  registerGpuPasses();
+  PassPipelineRegistration<NVVMFlags>(
+      "tally-to-nvvm", "Lower kernels to the nvvm and llvm dialects",
+      [](OpPassManager &passes, const NVVMFlags &flags) {
+        buildNVVMPipeline(passes, {flags.alignment, flags.schedule});
+      });
+  PassPipelineRegistration<CpuFlags>(
+      "tally-to-cpu", "Lower kernels to host code in the llvm dialect",
+      [](OpPassManager &passes, const CpuFlags &flags) {
+        buildCpuPipeline(passes, {.schedule = flags.schedule});
+      });
+}

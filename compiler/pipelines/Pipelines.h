@@ -1,0 +1,28 @@
+#ifndef TALLY_COMPILER_PIPELINES_PIPELINES_H
+#define TALLY_COMPILER_PIPELINES_PIPELINES_H
+
+#include "compiler/lowering/Passes.h"
+
+namespace mlir::tally {
+
+struct PipelineOptions {
+  /// Ignored on the CPU, where any address is as fast as it can be.
+  Alignment alignment = Alignment::Vector;
+  /// The text of a schedule for every sweep, or empty for the target's own.
+  std::string schedule;
+};
+
+// A pass leaves alone what is past its level, so both pipelines resume from the
+// output of any of their passes.
+void buildNVVMPipeline(OpPassManager &passes, const PipelineOptions &options);
+void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options);
+
+/// Every dialect that a pipeline reads or writes.
+void registerDialects(DialectRegistry &registry);
+
+/// Names the passes and pipelines for the command line.
+void registerPassesAndPipelines();
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_PIPELINES_PIPELINES_H

@@ -1,0 +1,5 @@
+tally_mlir_library(TallyCpuTarget
+  Schedule.cpp
+  TallyToCpu.cpp
+  LINK TallyHost)
+tally_passes(TallyCpuTarget Cpu)

@@ -1,0 +1,80 @@
+#include "compiler/host/HostCode.h"
+#include "compiler/lowering/Function.h"
+#include "compiler/lowering/Scheduling.h"
+#include "compiler/targets/cpu/Passes.h"
+
+namespace mlir::tally {
+#define GEN_PASS_DEF_CPUSCHEDULE
+#include "compiler/targets/cpu/Passes.h.inc"
+} // namespace mlir::tally
+
+using namespace mlir;
+using namespace mlir::tally;
+using enum Role;
+
+static constexpr unsigned lineBits = 5;
+/// Enough tasks to balance many cores.
+static constexpr unsigned maxTasks = 256;
+/// Fewer elements than this are not worth waking a thread for.
+static constexpr unsigned minTaskElements = 1U << 15;
+
+namespace {
+
+class CpuScheduler : public Scheduler {
+public:
+  explicit CpuScheduler(unsigned vectorBytes) : vectorBytes(vectorBytes) {}
+
+private:
+  /// Memory is read in order, which the hardware's prefetcher needs.
+  ScheduleAttr scheduleSweep(MLIRContext *context,
+                             const SweepProfile &profile) override {
+    bool isOrdered = profile.state.isOrdered();
+    unsigned slots =
+        std::min(llvm::Log2_32(vectorBytes / profile.narrowestBytes),
+                 isOrdered ? lineBits : 6);
+    unsigned unrolled = profile.cost <= 24 ? 2 : 1;
+    if (isOrdered)
+      unrolled += lineBits - slots;
+    unsigned stepBits = isOrdered ? leafBits : std::max(leafBits, slots + 6);
+    auto step = makeLayout({{Vector, slots},
+                            {Unroll, unrolled},
+                            {Loop, stepBits - slots - unrolled}});
+    auto edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
+    return ScheduleAttr::get(context, step, edge, 1,
+                             profile.limitGroups(maxTasks), minTaskElements);
+  }
+
+  ScheduleAttr scheduleMerge(MLIRContext *context,
+                             const SweepProfile &) override {
+    return ScheduleAttr::get(context, {}, {}, 1, 1, 1);
+  }
+
+  LogicalResult verify(Operation *op, ScheduleAttr schedule,
+                       const SweepProfile &) override {
+    if (getLanes(schedule) != 1 || schedule.getWorkers() != 1)
+      return op->emitOpError("can have no lanes and one worker on the CPU, but "
+                             "has ")
+             << schedule;
+    return success();
+  }
+
+  unsigned vectorBytes;
+};
+
+struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    unsigned bytes = vectorBytes ? vectorBytes : getHostVectorBytes();
+    if (bytes < 8 || !llvm::isPowerOf2_32(bytes)) {
+      getOperation().emitError(
+          "vector-bytes must be a power of two from 8, not ")
+          << bytes;
+      return signalPassFailure();
+    }
+    if (failed(CpuScheduler(bytes).run(getOperation(), schedule)))
+      signalPassFailure();
+  }
+};
+
+} // namespace

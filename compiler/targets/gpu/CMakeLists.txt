@@ -1,0 +1,9 @@
+tally_mlir_library(TallyGpuTarget
+  GpuToNVVM.cpp
+  PTX.cpp
+  Schedule.cpp
+  TallyToGpu.cpp
+  LINK
+  LLVMNVPTXCodeGen MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms
+  MLIRNVVMToLLVMIRTranslation TallyLowering)
+tally_passes(TallyGpuTarget Gpu)

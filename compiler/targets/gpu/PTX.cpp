@@ -1,0 +1,46 @@
+#include "compiler/targets/gpu/PTX.h"
+
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::tally;
+
+/// Each architecture with the first PTX version that has it, so that the oldest
+/// driver for a GPU accepts our code.
+static constexpr std::pair<unsigned, unsigned> ptxVersions[] = {
+    {75, 63}, {80, 70}, {86, 71}, {89, 78}, {90, 78}, {100, 86}, {120, 87}};
+
+std::optional<unsigned> mlir::tally::parseArchitecture(StringRef name) {
+  unsigned number = 0;
+  if (!name.consume_front("sm_") || name.getAsInteger(10, number) ||
+      number < ptxVersions[0].first)
+    return std::nullopt;
+  return number;
+}
+
+FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
+                                                unsigned architecture,
+                                                CodeFormat format) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  registerGPUDialectTranslation(*program.getContext());
+  registerNVVMDialectTranslation(*program.getContext());
+
+  auto [chip, version] =
+      *llvm::find_if(llvm::reverse(ptxVersions),
+                     [&](auto known) { return known.first <= architecture; });
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createTargetMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(chip),
+                          "+ptx" + std::to_string(version));
+  return generateCode(program, *machine, format);
+}

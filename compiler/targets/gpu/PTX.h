@@ -1,0 +1,17 @@
+#ifndef TALLY_COMPILER_TARGETS_GPU_PTX_H
+#define TALLY_COMPILER_TARGETS_GPU_PTX_H
+
+#include "compiler/lowering/CodeGen.h"
+
+namespace mlir::tally {
+
+/// The number in a name such as "sm_90", if that is an architecture we support.
+std::optional<unsigned> parseArchitecture(StringRef name);
+
+/// Generates code that this architecture and later ones run.
+FailureOr<std::string> generatePTX(ProgramOp program, unsigned architecture,
+                                   CodeFormat format);
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_TARGETS_GPU_PTX_H

@@ -1,0 +1,254 @@
+#include "compiler/transforms/Passes.h"
+#include "dialect/Dialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/CSE.h"
+
+namespace mlir::tally {
+#define GEN_PASS_DEF_FUSE
+#include "compiler/transforms/Passes.h.inc"
+} // namespace mlir::tally
+
+using namespace mlir;
+using namespace mlir::tally;
+
+static void eraseUnusedOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+      op.erase();
+}
+
+namespace {
+
+/// Builds one sweep, and the ops that turn its state into the results of the
+/// reductions that it replaces.
+class SweepBuilder {
+public:
+  explicit SweepBuilder(ReturnOp end) : end(end), outside(end.getLoc(), end) {}
+
+  void build(ArrayRef<ReduceOp> reductions, ArrayRef<OpOperand *> outputs) {
+    SmallVector<Type> resultTypes, stateTypes;
+    for (OpOperand *output : outputs)
+      resultTypes.push_back(output->get().getType());
+    for (ReduceOp reduce : reductions)
+      llvm::append_range(stateTypes, reduce.getResultTypes());
+    if (!stateTypes.empty())
+      resultTypes.push_back(PartialType::get(end.getContext(), stateTypes));
+
+    sweep = SweepOp::create(outside, resultTypes, ValueRange(), ScheduleAttr());
+    buildElement(reductions, outputs);
+    for (auto [output, row] : llvm::zip(outputs, sweep.getOutputs()))
+      output->set(row);
+    if (reductions.empty())
+      return;
+
+    buildCombiner(reductions);
+    ValueRange state =
+        MergeOp::create(outside, stateTypes, sweep.getPartial(), ScheduleAttr())
+            .getState();
+    for (ReduceOp reduce : reductions) {
+      unsigned fields = reduce.getNumResults();
+      reduce->replaceAllUsesWith(joinInit(reduce, state.take_front(fields)));
+      state = state.drop_front(fields);
+    }
+  }
+
+private:
+  /// Copies a body to `b` and gives what it yields. What is the same for every
+  /// element goes before the sweep.
+  SmallVector<Value> inlineBody(OpBuilder &b, Block &body,
+                                ValueRange arguments) {
+    IRMapping values;
+    values.map(body.getArguments(), arguments);
+    Block *kernelBody = end->getBlock();
+    for (Operation &op : body.without_terminator()) {
+      Operation *copy = b.clone(op, values);
+      auto isOutside = [&](Value v) {
+        return v.getParentBlock() == kernelBody;
+      };
+      if (copy->getBlock() != kernelBody && !isa<IndexOp>(copy) &&
+          llvm::all_of(copy->getOperands(), isOutside))
+        copy->moveBefore(sweep);
+    }
+    return llvm::map_to_vector(
+        body.getTerminator()->getOperands(),
+        [&](Value value) { return values.lookupOrDefault(value); });
+  }
+
+  /// Computes the current element of each row that `wanted` depends on.
+  void computeElements(OpBuilder &b, ArrayRef<Value> wanted) {
+    DenseSet<Value> needed(llvm::from_range, wanted);
+    SmallVector<MapOp> maps;
+    for (Operation &op : llvm::reverse(*end->getBlock())) {
+      auto map = dyn_cast<MapOp>(op);
+      if (!map || llvm::none_of(map.getResults(), [&](Value row) {
+            return needed.contains(row);
+          }))
+        continue;
+      maps.push_back(map);
+      needed.insert_range(map.getInputs());
+    }
+    for (MapOp map : llvm::reverse(maps)) {
+      auto arguments = llvm::map_to_vector(
+          map.getInputs(), [&](Value row) { return elements.lookup(row); });
+      elements.map(map.getResults(), inlineBody(b, *map.getBody(), arguments));
+    }
+  }
+
+  void buildElement(ArrayRef<ReduceOp> reductions,
+                    ArrayRef<OpOperand *> outputs) {
+    OpBuilder b(sweep);
+    Block *body = b.createBlock(&sweep.getElement());
+    SmallVector<Value> inputs;
+    for (BlockArgument row : end->getBlock()->getArguments()) {
+      if (!isRowType(row.getType()))
+        continue;
+      inputs.push_back(row);
+      elements.map(Value(row),
+                   body->addArgument(getElementTypeOrSelf(row), row.getLoc()));
+    }
+
+    SmallVector<Value> rows;
+    for (OpOperand *output : outputs)
+      rows.push_back(output->get());
+    for (ReduceOp reduce : reductions)
+      llvm::append_range(rows, reduce.getInputs());
+    computeElements(b, rows);
+    YieldOp::create(b, sweep.getLoc(),
+                    llvm::map_to_vector(
+                        rows, [&](Value row) { return elements.lookup(row); }));
+
+    eraseUnusedOps(*body);
+    for (auto [row, element] : llvm::zip(inputs, body->getArguments()))
+      if (!element.use_empty())
+        sweep.getInputsMutable().append(row);
+    body->eraseArguments([](BlockArgument a) { return a.use_empty(); });
+  }
+
+  void buildCombiner(ArrayRef<ReduceOp> reductions) {
+    OpBuilder b(sweep);
+    Block *body = b.createBlock(&sweep.getCombiner());
+    ArrayRef<Type> types = sweep.getStateTypes();
+    SmallVector<Location> locations(types.size(), sweep.getLoc());
+    body->addArguments(types, locations);
+    body->addArguments(types, locations);
+
+    SmallVector<Value> joined;
+    for (ReduceOp reduce : reductions) {
+      SmallVector<Value> arguments;
+      for (size_t side : {size_t(0), types.size()})
+        llvm::append_range(arguments,
+                           body->getArguments().slice(side + joined.size(),
+                                                      reduce.getNumResults()));
+      joined.append(inlineBody(b, *reduce.getBody(), arguments));
+    }
+    YieldOp::create(b, sweep.getLoc(), joined);
+    eraseUnusedOps(*body);
+  }
+
+  SmallVector<Value> joinInit(ReduceOp reduce, ValueRange state) {
+    ImplicitLocOpBuilder b(reduce.getLoc(), end);
+    auto zero = [&](Type type) -> Value {
+      return arith::ConstantOp::create(b, b.getZeroAttr(type));
+    };
+    SmallVector<Value> ifEmpty(reduce.getInit()), results(state);
+    if (ifEmpty.empty()) {
+      ifEmpty = llvm::map_to_vector(state.getTypes(), zero);
+    } else {
+      results.insert(results.begin(), ifEmpty.begin(), ifEmpty.end());
+      results = inlineBody(b, *reduce.getBody(), results);
+    }
+    Value length = LengthOp::create(b);
+    Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, length,
+                                          zero(length.getType()));
+    for (auto [result, fallback] : llvm::zip(results, ifEmpty))
+      result = arith::SelectOp::create(b, isEmpty, fallback, result);
+    return results;
+  }
+
+  ReturnOp end;
+  ImplicitLocOpBuilder outside;
+  SweepOp sweep;
+  IRMapping elements;
+};
+
+} // namespace
+
+/// Groups the ops by how many sweeps must end before they can run.
+static SmallVector<SmallVector<Operation *>> groupIntoStages(Block &body) {
+  SmallVector<SmallVector<Operation *>> stages(1);
+  DenseMap<Value, unsigned> readyAfter;
+  for (Operation &op : body.without_terminator()) {
+    unsigned stage = 0;
+    op.walk([&](Operation *nested) {
+      for (Value operand : nested->getOperands())
+        stage = std::max(stage, readyAfter.lookup(operand));
+    });
+    if (stage == stages.size())
+      stages.emplace_back();
+    stages[stage].push_back(&op);
+    for (Value result : op.getResults())
+      readyAfter[result] = stage + (isa<ReduceOp>(op) ? 1 : 0);
+  }
+  return stages;
+}
+
+static LogicalResult fuse(KernelOp kernel) {
+  Block &body = *kernel.getBody();
+  bool isFused = !body.getOps<SweepOp>().empty();
+  for (Operation &op : body) {
+    if (isFused && isa<MapOp, ReduceOp, CheckOp>(op))
+      return op.emitOpError("cannot join a kernel that is already fused");
+    if (isa<CheckOp>(op))
+      return op.emitOpError("needs --tally-expand-checks before fusion");
+  }
+  if (isFused)
+    return success();
+
+  eraseUnusedOps(body);
+  auto end = cast<ReturnOp>(body.getTerminator());
+  SmallVector<OpOperand *> outputs;
+  for (OpOperand &result : end->getOpOperands())
+    if (isRowType(result.get().getType()))
+      outputs.push_back(&result);
+
+  auto stages = groupIntoStages(body);
+  size_t lastSweep = 0;
+  for (auto [stage, ops] : llvm::enumerate(stages))
+    if (llvm::any_of(ops, llvm::IsaPred<MapOp, ReduceOp>))
+      lastSweep = stage;
+
+  for (auto [stage, ops] : llvm::enumerate(stages)) {
+    SmallVector<ReduceOp> reductions;
+    for (Operation *op : ops) {
+      op->moveBefore(end);
+      if (auto reduce = dyn_cast<ReduceOp>(op))
+        reductions.push_back(reduce);
+    }
+    ArrayRef<OpOperand *> written;
+    if (stage == lastSweep)
+      written = outputs;
+    if (!reductions.empty() || !written.empty())
+      SweepBuilder(end).build(reductions, written);
+  }
+  // Here and not as a pass, which would also rewrite IR that is past this
+  // level.
+  IRRewriter rewriter(kernel);
+  DominanceInfo dominance;
+  eraseUnusedOps(body);
+  eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  return success();
+}
+
+namespace {
+struct FusePass : mlir::tally::impl::FuseBase<FusePass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      if (failed(fuse(kernel)))
+        return signalPassFailure();
+  }
+};
+} // namespace
