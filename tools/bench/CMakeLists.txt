@@ -1,0 +1,50 @@
+find_package(CLI11 2.1 REQUIRED CONFIG)
+
+set(statistics ${PROJECT_SOURCE_DIR}/examples/statistics.mlir)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${statistics})
+file(READ ${statistics} statistics_source)
+configure_file(StatisticsSource.h.in StatisticsSource.h @ONLY)
+
+add_executable(tally-bench
+  Bench.cpp
+  Data.cpp
+  Main.cpp
+  Reference.cpp
+  Report.cpp
+  Rows.cpp
+  Supervisor.cpp
+  TallyContender.cpp
+  Workload.cpp
+  cpu/Ceilings.cpp
+  cpu/CpuPlatform.cpp)
+target_include_directories(tally-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tally-bench PRIVATE
+  CLI11::CLI11 LLVMSupport Tally TallyLLVMHeaders)
+# Optimising CLI11 takes long and gains nothing.
+set_source_files_properties(Main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  target_sources(tally-bench PRIVATE gpu/NoGpuPlatform.cpp)
+  return()
+endif()
+
+# Machine code for sm_90, and PTX for later GPUs.
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPUs for the benchmark's peers")
+set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+enable_language(CUDA)
+# Device code is optimised regardless, and graph replays run no host code.
+set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
+
+add_library(TallyBenchKernels OBJECT
+  gpu/Ceilings.cu
+  gpu/HandWrittenPeers.cu
+  gpu/LibraryPeers.cu)
+set_target_properties(TallyBenchKernels PROPERTIES CUDA_STANDARD 17)
+target_compile_definitions(TallyBenchKernels PRIVATE
+  THRUST_FORCE_32_BIT_OFFSET_TYPE)
+
+find_package(CUDAToolkit REQUIRED)
+target_sources(tally-bench PRIVATE gpu/GpuPlatform.cpp)
+target_link_libraries(tally-bench PRIVATE CUDA::cudart_static TallyBenchKernels)

@@ -1,0 +1,95 @@
+#include "tools/bench/Data.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cmath>
+#include <random>
+
+using llvm::APFloat;
+
+namespace tally::bench {
+
+/// A prime number of 16-byte vectors in any type, so that an element taken from
+/// the wrong block or thread differs from the right one.
+static constexpr uint64_t periodLength = 16 * 4099;
+
+static unsigned widthOf(DType dtype) { return 8 * bytesOf(dtype); }
+
+static const llvm::fltSemantics &semanticsOf(DType dtype) {
+  switch (dtype) {
+  case DType::F16:
+    return APFloat::IEEEhalf();
+  case DType::BF16:
+    return APFloat::BFloat();
+  case DType::F32:
+    return APFloat::IEEEsingle();
+  default:
+    return APFloat::IEEEdouble();
+  }
+}
+
+Number valueOf(DType dtype, uint64_t bits) {
+  llvm::APInt element = llvm::APInt(64, bits).trunc(widthOf(dtype));
+  if (isFloat(dtype))
+    return APFloat(semanticsOf(dtype), element).convertToDouble();
+  if (kindOf(dtype) == DTypeKind::Signed)
+    return element.getSExtValue();
+  return element.getZExtValue();
+}
+
+uint64_t floatBits(DType dtype, double value) {
+  APFloat rounded(value);
+  bool inexact = false;
+  rounded.convert(semanticsOf(dtype), APFloat::rmNearestTiesToEven, &inexact);
+  return rounded.bitcastToAPInt().getZExtValue();
+}
+
+/// The bits of values at or beyond both ends of the random ones.
+static std::pair<uint64_t, uint64_t> extremesOf(DType dtype) {
+  uint64_t ones = llvm::maxUIntN(widthOf(dtype));
+  switch (kindOf(dtype)) {
+  case DTypeKind::Bool:
+    return {0, 1};
+  case DTypeKind::Signed:
+    return {ones / 2 + 1, ones / 2};
+  case DTypeKind::Unsigned:
+    return {0, ones / 2};
+  case DTypeKind::Float:
+    return {floatBits(dtype, -2), floatBits(dtype, 5)};
+  }
+  llvm_unreachable("unknown kind of type");
+}
+
+static uint64_t randomBits(DType dtype, std::mt19937_64 &random) {
+  if (isFloat(dtype))
+    return floatBits(dtype, std::uniform_real_distribution(-1.0, 3.0)(random));
+  if (dtype == DType::Bool)
+    return random() & 1;
+  uint64_t ones = llvm::maxUIntN(widthOf(dtype));
+  auto [least, greatest] = extremesOf(dtype);
+  uint64_t between = ((greatest - least) & ones) - 1;
+  return (least + 1 + random() % between) & ones;
+}
+
+Data randomData(DType dtype, uint64_t count, unsigned seed) {
+  std::mt19937_64 random(seed);
+  std::vector<uint64_t> period(std::min(count, periodLength));
+  for (uint64_t &bits : period)
+    bits = randomBits(dtype, random);
+  return {dtype, count, std::move(period), {}};
+}
+
+void plantExtremes(Data &data) {
+  auto [least, greatest] = extremesOf(data.dtype);
+  data.planted[data.count / 3] = least;
+  data.planted[data.count / 7 * 6] = greatest;
+}
+
+void addFaults(Data &data) {
+  size_t index = 0;
+  for (double fault : {-INFINITY, NAN, INFINITY, 0.0f})
+    data.period[index += data.period.size() / 5] = floatBits(data.dtype, fault);
+}
+
+} // namespace tally::bench

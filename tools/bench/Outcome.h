@@ -1,0 +1,42 @@
+#ifndef TALLY_TOOLS_BENCH_OUTCOME_H
+#define TALLY_TOOLS_BENCH_OUTCOME_H
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tally::bench {
+
+struct Timing {
+  std::string name;
+  double seconds = 0;
+};
+
+/// What came of a job. One that failed keeps the times that it had by then.
+struct Outcome {
+  enum class Status : uint8_t {
+    Ok,
+    Skipped, ///< There is no such device.
+    Refused, ///< The compiler rejected the job's schedule.
+    Failed,
+  };
+
+  Status status = Status::Ok;
+  /// Why the status is not Ok.
+  std::string reason;
+  std::string device;
+  /// Tally's time. If it is known, so is the ceiling.
+  std::optional<double> seconds;
+  Timing ceiling;
+  std::vector<Timing> peers;
+
+  void set(Status newStatus, const std::string &why) {
+    status = newStatus;
+    reason += (reason.empty() ? "" : "; ") + why;
+  }
+};
+
+} // namespace tally::bench
+
+#endif // TALLY_TOOLS_BENCH_OUTCOME_H

@@ -1,0 +1,74 @@
+#ifndef TALLY_TOOLS_BENCH_PLATFORM_H
+#define TALLY_TOOLS_BENCH_PLATFORM_H
+
+#include "runtime/Device.h"
+#include "runtime/Error.h"
+#include "tools/bench/Work.h"
+
+#include <chrono>
+
+namespace tally::bench {
+
+/// A device with the buffers that all its rows use, and what the benchmark
+/// needs of it beyond Tally's runtime.
+class Platform {
+public:
+  /// Runs recorded launches once and returns the seconds that they took.
+  using Replay = std::function<double()>;
+
+  Platform(std::shared_ptr<Device> opened, size_t bufferBytes)
+      : device(std::move(opened)), stream(device->createStream()),
+        bufferBytes(bufferBytes),
+        memory(device->allocate(3 * bufferBytes + resultBytes)) {}
+  virtual ~Platform() = default;
+
+  /// The operands that lie `offset` bytes into each tensor's buffer.
+  Operands operandsAt(size_t offset) const {
+    std::byte *a = memory.get() + offset;
+    return {a, a + bufferBytes, a + 2 * bufferBytes,
+            memory.get() + 3 * bufferBytes};
+  }
+
+  /// Both run after earlier work, on multiples of 16 bytes.
+  virtual void copy(std::byte *to, const std::byte *from, size_t bytes) = 0;
+  virtual bool equal(const std::byte *a, const std::byte *b, size_t bytes) = 0;
+
+  /// `waits` is as in Contender.
+  virtual Replay record(std::function<void()> launches, bool waits) = 0;
+
+  /// Plain kernels that move the bytes of `work` and do next to nothing else.
+  virtual std::vector<Contender> ceilings(const Work &work) = 0;
+  virtual std::vector<Contender> peers(const Work &work) = 0;
+
+  const std::shared_ptr<Device> device;
+  const std::unique_ptr<Stream> stream;
+  /// The size of each tensor's buffer: several times that of the caches.
+  const size_t bufferBytes;
+
+protected:
+  /// Seconds from the device's being idle until it has finished `launches`.
+  double wallTime(const std::function<void()> &launches) const {
+    using Clock = std::chrono::steady_clock;
+    stream->synchronize();
+    Clock::time_point start = Clock::now();
+    launches();
+    stream->synchronize();
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+private:
+  Buffer memory;
+};
+
+/// This machine or this build has no such device, and its rows are skipped.
+class Unavailable : public Error {
+public:
+  using Error::Error;
+};
+
+std::unique_ptr<Platform> openCpuPlatform(unsigned threads);
+std::unique_ptr<Platform> openGpuPlatform();
+
+} // namespace tally::bench
+
+#endif // TALLY_TOOLS_BENCH_PLATFORM_H

@@ -1,0 +1,19 @@
+#ifndef TALLY_TOOLS_BENCH_SUPERVISOR_H
+#define TALLY_TOOLS_BENCH_SUPERVISOR_H
+
+#include "tools/bench/Report.h"
+
+#include <span>
+
+namespace tally::bench {
+
+/// Measures and reports every job, and says whether none failed.
+///
+/// The jobs run in a child process. A kernel that faults ends a process or
+/// ruins its CUDA context, so the jobs after it get a new child.
+bool runJobs(std::span<const Job> jobs, unsigned cpuThreads,
+             const Report &report);
+
+} // namespace tally::bench
+
+#endif // TALLY_TOOLS_BENCH_SUPERVISOR_H

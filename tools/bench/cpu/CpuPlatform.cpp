@@ -1,0 +1,45 @@
+#include "tools/bench/Platform.h"
+#include "tools/bench/cpu/Ceilings.h"
+
+#include <cstring>
+
+namespace tally::bench {
+namespace {
+
+class CpuPlatform : public Platform {
+public:
+  explicit CpuPlatform(unsigned threads)
+      : Platform(openCpu(threads), size_t(1) << 30), team(threads) {}
+
+  void copy(std::byte *to, const std::byte *from, size_t bytes) override {
+    stream->upload(to, from, bytes);
+  }
+
+  bool equal(const std::byte *a, const std::byte *b, size_t bytes) override {
+    stream->synchronize();
+    return std::memcmp(a, b, bytes) == 0;
+  }
+
+  Replay record(std::function<void()> launches, bool) override {
+    return
+        [this, launches = std::move(launches)] { return wallTime(launches); };
+  }
+
+  std::vector<Contender> ceilings(const Work &work) override {
+    return cpuCeilings(work, team);
+  }
+
+  /// NumPy and PyTorch are timed by cpu_peers.py.
+  std::vector<Contender> peers(const Work &) override { return {}; }
+
+private:
+  Team team;
+};
+
+} // namespace
+
+std::unique_ptr<Platform> openCpuPlatform(unsigned threads) {
+  return std::make_unique<CpuPlatform>(threads);
+}
+
+} // namespace tally::bench

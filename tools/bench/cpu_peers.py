@@ -1,0 +1,230 @@
+"""Times NumPy and PyTorch on the work of tally-bench's CPU rows.
+
+Prints Tally's speed-up over the faster of the two. Needs numpy, ml_dtypes and
+torch. PyTorch gets as many threads as Tally; NumPy has only one.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch  # type: ignore[import-not-found, unused-ignore]
+
+# As in tally-bench: each sample works on the next of a gigabyte of copies.
+ROTATION_BYTES = 1 << 30
+SAMPLES = 5
+SCALE = -1.0
+# The least speed-up over the faster peer.
+TARGETS = {"health": 10.0, "var": 4.0}
+DEFAULT_TARGET = 0.97
+
+# By Tally's name: PyTorch's type, and NumPy's.
+TYPES: dict[str, tuple[Any, Any]] = {
+    "f32": (torch.float32, np.float32),
+    "f16": (torch.float16, np.float16),
+    "bf16": (torch.bfloat16, ml_dtypes.bfloat16),
+}
+
+# Takes a, b and out. Returns the scalar results, or the tensor that it wrote.
+Peer = Callable[[Any, Any, Any], Any]
+
+
+def numpy_health(x: Any) -> tuple[Any, ...]:
+    finite = np.isfinite(x)
+    nan = np.count_nonzero(np.isnan(x))
+    bad = x.size - np.count_nonzero(finite)
+    zeros = np.count_nonzero(x == 0)
+    first_bad, x = (finite.argmin(), x[finite]) if bad else (-1, x)
+    norm = np.linalg.norm(x)
+    return nan, bad - nan, zeros, first_bad, x.min(), x.max(), x.mean(), norm
+
+
+def torch_health(x: Any) -> tuple[Any, ...]:
+    finite = x.isfinite()
+    nan = x.isnan().count_nonzero()
+    bad = x.numel() - finite.count_nonzero()
+    zeros = x.numel() - x.count_nonzero()
+    first_bad, x = (finite.byte().argmin(), x[finite]) if bad else (-1, x)
+    norm = x.dot(x).sqrt()
+    return nan, bad - nan, zeros, first_bad, *x.aminmax(), x.mean(), norm
+
+
+def numpy_scale_check(x: Any) -> Any:
+    np.isfinite(x).all()
+    return np.multiply(x, x.dtype.type(SCALE), out=x)
+
+
+def torch_scale_check(x: Any) -> Any:
+    found, scale = torch.zeros(1), torch.tensor([SCALE])
+    torch._amp_foreach_non_finite_check_and_unscale_([x], found, scale)
+    return x
+
+
+def elementwise(function: Any) -> list[Peer]:
+    return [lambda a, b, out: function(a, b, out=out)]
+
+
+def unary(*functions: Callable[[Any], Any]) -> list[Peer]:
+    def on_first(function: Callable[[Any], Any]) -> Peer:
+        return lambda a, b, out: function(a)
+
+    return [on_first(function) for function in functions]
+
+
+# Where there are several ways to write a kernel, the fastest counts.
+NUMPY: dict[str, list[Peer]] = {
+    "sum": unary(lambda x: x.sum(dtype=np.float32)),
+    "max": unary(np.max),
+    "argmax": unary(np.argmax),
+    "has_nan": unary(lambda x: np.isnan(x).any(), lambda x: np.isnan(x.max())),
+    "has_nan_or_inf": unary(lambda x: not np.isfinite(x).all()),
+    "scale_check": unary(numpy_scale_check),
+    "combine_sum": elementwise(np.add),
+    "combine_prod": elementwise(np.multiply),
+    "combine_min": elementwise(np.minimum),
+    "combine_max": elementwise(np.maximum),
+    "health": unary(numpy_health),
+    "var": unary(np.var),
+}
+PYTORCH: dict[str, list[Peer]] = {
+    # An f16 sum overflows here, but asking for f32 first copies the tensor.
+    "sum": unary(
+        lambda x: x.sum(dtype=torch.float32),
+        lambda x: x.view(-1, 4096).sum(1).sum(dtype=torch.float32),
+    ),
+    "max": unary(torch.max, torch.amax),
+    "argmax": unary(torch.argmax),
+    "has_nan": unary(lambda x: x.isnan().any(), lambda x: x.amax().isnan()),
+    "has_nan_or_inf": unary(
+        lambda x: not x.isfinite().all(),
+        lambda x: not torch.stack(x.aminmax()).isfinite().all(),
+    ),
+    "scale_check": unary(torch_scale_check),
+    "combine_sum": elementwise(torch.add),
+    "combine_prod": elementwise(torch.mul),
+    "combine_min": elementwise(torch.minimum),
+    "combine_max": elementwise(torch.maximum),
+    "health": unary(torch_health),
+    "var": unary(lambda x: x.var(correction=0)),
+}
+
+
+class Arrays:
+    """Random operands of one type, which both libraries see without a copy."""
+
+    def __init__(self, dtype: str, elements: int) -> None:
+        torch_type, self.numpy_type = TYPES[dtype]
+        copies = ROTATION_BYTES // (elements * torch_type.itemsize)
+        self.tensors = [
+            torch.empty(elements).uniform_(-1, 3).to(torch_type).repeat(copies, 1)
+            for _ in ("a", "b", "out")
+        ]
+
+    def for_pytorch(self) -> list[tuple[Any, ...]]:
+        return list(zip(*self.tensors, strict=True))
+
+    def for_numpy(self) -> list[tuple[Any, ...]]:
+        views = [
+            t.view(torch.uint8).numpy().view(self.numpy_type) for t in self.tensors
+        ]
+        return list(zip(*views, strict=True))
+
+
+def median_seconds(peer: Peer, copies: list[tuple[Any, ...]]) -> float:
+    samples = []
+    for sample in range(SAMPLES):
+        start = time.perf_counter()
+        peer(*copies[sample % len(copies)])
+        samples.append(time.perf_counter() - start)
+    return statistics.median(samples)
+
+
+def result_of(peer: Peer, operands: tuple[Any, ...], arrays: Arrays) -> Any:
+    """Runs a peer on the first copy, and leaves that as it was."""
+    a, _, out = (tensor[0] for tensor in arrays.tensors)
+    before = a.clone()
+    out.zero_()
+    result = peer(*operands)
+    if getattr(result, "shape", ()) == operands[0].shape:
+        result = (a if result is operands[0] else out).clone()
+    else:
+        scalars = result if isinstance(result, tuple) else (result,)
+        result = torch.tensor([float(s) for s in scalars], dtype=torch.float64)
+    a.copy_(before)
+    return result
+
+
+def time_peers(kernel: str, arrays: Arrays) -> dict[str, float]:
+    """Returns each library's best time. All their results must agree."""
+    libraries = {
+        "NumPy": (NUMPY[kernel], arrays.for_numpy()),
+        "PyTorch": (PYTORCH[kernel], arrays.for_pytorch()),
+    }
+    first, *others = (
+        result_of(peer, copies[0], arrays)
+        for peers, copies in libraries.values()
+        for peer in peers
+    )
+    # Some of their float sums are far less accurate than Tally's.
+    tolerance = 1e-2 if kernel in ("sum", "health", "var") else 0
+    if not all(torch.allclose(other, first, tolerance, 0) for other in others):
+        sys.exit(f"{kernel}: NumPy and PyTorch disagree: {first}, {others}")
+    return {
+        name: min(median_seconds(peer, copies) for peer in peers)
+        for name, (peers, copies) in libraries.items()
+    }
+
+
+def run_tally(options: argparse.Namespace) -> Any:
+    words = [options.bench, "--json", "--filter", f"^cpu/.*({options.filter})"]
+    if options.threads:
+        words += ["--threads", str(options.threads)]
+    done = subprocess.run(words, stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0:
+        sys.exit(f"tally-bench ended with status {done.returncode}")
+    return json.loads(done.stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    built = Path(__file__).resolve().parents[2] / "build/bin/tally-bench"
+    parser.add_argument("--bench", default=built, help="the tally-bench program")
+    parser.add_argument("--filter", default=".", help="matches KERNEL/TYPE, as sum/f32")
+    parser.add_argument("--threads", type=int, help="by default one a core")
+    options = parser.parse_args()
+
+    report = run_tally(options)
+    torch.set_num_threads(report["cpu_threads"])
+    print(
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}, "
+        f"{report['cpu_threads']} threads; speeds in GB/s\n"
+        f"{'row':24}{'Tally':>8}{'NumPy':>8}{'PyTorch':>8}{'speed-up':>10}  target"
+    )
+    for dtype in TYPES:
+        rows = [row for row in report["rows"] if row["dtype"] == dtype]
+        if not rows:
+            continue
+        arrays = Arrays(dtype, rows[0]["elements"])
+        for row in rows:
+            ours = row["tally"]["seconds"]
+            theirs = time_peers(row["kernel"], arrays).values()
+            speeds = "".join(f"{row['bytes'] / s / 1e9:8.1f}" for s in (ours, *theirs))
+            speed_up = min(theirs) / ours
+            target = TARGETS.get(row["kernel"], DEFAULT_TARGET)
+            verdict = "met" if speed_up >= target else "missed"
+            print(
+                f"{row['name']:24}{speeds}{speed_up:9.2f}x  {target:g}x {verdict}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

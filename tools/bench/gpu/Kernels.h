@@ -1,0 +1,44 @@
+// The CUDA C++ kernels of the benchmark. They take tensors of a whole number of
+// 32 KiB, and of fewer than 2^31 elements.
+
+#ifndef TALLY_TOOLS_BENCH_GPU_KERNELS_H
+#define TALLY_TOOLS_BENCH_GPU_KERNELS_H
+
+#include "runtime/Error.h"
+#include "tools/bench/Work.h"
+
+#include <cuda_runtime_api.h>
+
+namespace tally::bench {
+
+inline void check(cudaError_t status, const char *action) {
+  if (status != cudaSuccess)
+    throw Error(std::string(action) + ": " + cudaGetErrorName(status));
+}
+
+/// Where kernels run.
+struct Gpu {
+  cudaStream_t stream = nullptr;
+  /// How many threads all multiprocessors hold at once.
+  unsigned residentThreads = 0;
+  /// Allocated ahead, as a careful user of CUB or Thrust would.
+  std::byte *scratch = nullptr;
+  size_t scratchBytes = 0;
+};
+
+/// See Platform::ceilings.
+std::vector<Contender> gpuCeilings(const Work &work, const Gpu &gpu);
+
+/// The kernels that people write by hand for `work`, if there are any.
+std::vector<Contender> handWrittenPeers(const Work &work, const Gpu &gpu);
+
+/// CUB and Thrust.
+std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu);
+
+/// Compares any multiple of 16 bytes, and waits.
+bool equalOnGpu(const std::byte *a, const std::byte *b, size_t bytes,
+                const Gpu &gpu);
+
+} // namespace tally::bench
+
+#endif // TALLY_TOOLS_BENCH_GPU_KERNELS_H
