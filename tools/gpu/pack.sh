@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Packs the built programs into build/tally-gpu.tar.xz, for a GPU machine that
+# has no LLVM. There:  tar xf tally-gpu.tar.xz && tally-gpu/run.sh
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+readonly archive=build/tally-gpu.tar.xz
+readonly most_bytes=50000000
+readonly binaries=(lib/libtally.so bin/tally bin/tally-bench
+  bin/tally-conformance bin/tally-unit-tests)
+# What the smallest Ubuntu 24.04 has, and what the archive brings.
+readonly libraries='ld-linux-x86-64|lib(c|m|gcc_s|stdc\+\+|z|zstd|tally)'
+
+fail() {
+  echo "pack.sh: $*" >&2
+  exit 1
+}
+
+rm -f "$archive"
+staging=$(mktemp -d)
+trap 'rm -rf "$staging"' EXIT
+root=$staging/tally-gpu
+mkdir -p "$root"/{bin,lib,test/real}
+
+for binary in "${binaries[@]}"; do
+  [[ -f build/$binary ]] || fail "build/$binary is missing; run 'make build'"
+  strip -o "$root/$binary" "build/$binary"
+  foreign=$(objdump -p "$root/$binary" | awk '$1 == "NEEDED" { print $2 }' |
+    grep -Ev "^($libraries)\.so" || true)
+  [[ -z $foreign ]] || fail "$binary needs $foreign, which may be missing there"
+done
+cp -r examples tools/gpu/run.sh "$root"
+cp test/real/*.py "$root/test/real"
+
+tar -C "$staging" -cf - tally-gpu | xz -1 --threads=0 >"$staging/archive"
+bytes=$(stat -c %s "$staging/archive")
+((bytes < most_bytes)) || fail "$bytes bytes is not under $most_bytes"
+mv "$staging/archive" "$archive"
+echo "$archive: $bytes bytes"

@@ -1,0 +1,145 @@
+#!/usr/bin/env bash
+# Tests and times Tally on a GPU, from the archive that pack.sh makes.
+set -uo pipefail
+
+usage() {
+  cat <<'END'
+usage: run.sh [--logs DIR] [--jobs N] [STEP...]
+
+Runs the steps given, or all, and exits with 1 if any failed.
+
+  conformance  the unit tests and the conformance suite, on the CPU and the GPU
+  memcheck     the GPU's conformance tests under compute-sanitizer, but for
+  racecheck      those of more than 2^31 elements
+  real         scale_check on real gradients against PyTorch
+  bench        tally-bench
+
+  --logs DIR   gets STEP.log, or bench.json (default: logs)
+  --jobs N     test processes at once (default: one a core)
+END
+}
+
+refuse() {
+  echo "run.sh: $*" >&2
+  exit 2
+}
+
+root=$(dirname "$(realpath "$0")")
+readonly all_steps=(conformance memcheck racecheck real bench)
+logs=logs
+jobs=$(env -u OMP_NUM_THREADS nproc)
+steps=()
+
+# run_shards LOG FILTER COMMAND...
+# Appends whole lines as they come, so that a run which is killed leaves a log.
+run_shards() {
+  local log=$1 filter=$2 shard
+  shift 2
+  for ((shard = 0; shard < jobs; ++shard)); do
+    {
+      TALLY_REQUIRE_GPU=1 GTEST_TOTAL_SHARDS=$jobs GTEST_SHARD_INDEX=$shard \
+        "$@" --gtest_filter="$filter" --gtest_color=no ||
+        printf '\n[ EXIT     ] with status %s\n' $?
+    } 2>&1 | sed -u "s|^|$(basename "${!#}"):$shard |" >>"$log" &
+  done
+  wait
+}
+
+# summarize LOG
+summarize() {
+  sort --stable --version-sort --key=1,1 --output="$1" "$1"
+  awk '
+    function show(text) { if (++shown <= 40) print substr(text, 1, 200) }
+    function fail(what) {
+      if (++failed > 20) return
+      show("FAILED " what)
+      for (i = 1; failed <= 3 && i <= lines && i <= 6; ++i) show("  " line[i])
+    }
+    { shard = $1; sub(/^[^ ]* /, "") }
+    shard != previous { previous = shard; running = ""; blamed = lines = 0 }
+    /^\[ RUN      \]/ { running = $4; lines = 0; next }
+    running && /\[       OK \]/ { ++passed; running = ""; lines = 0; next }
+    running && /\[  SKIPPED \]/ { ++skipped; show("SKIPPED " running); running = ""; next }
+    running && /\[  FAILED  \]/ { fail(running); running = ""; blamed = 1; next }
+    /^\[ EXIT     \]/ {
+      if (running) fail(running ": " shard " died with status " $NF ", and ran no more tests")
+      else if (!blamed) fail(shard " ended with status " $NF)
+      next
+    }
+    /^========= / && !/COMPUTE-SANITIZER$|SUMMARY: 0 / && ++reports <= 10 { show($0) }
+    { line[++lines] = $0 }
+    END {
+      printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+      exit failed || !passed
+    }' "$1"
+}
+
+step_conformance() {
+  local log=$logs/conformance.log program
+  : >"$log"
+  for program in tally-unit-tests tally-conformance; do
+    run_shards "$log" '-*Ptxas*' "$root/bin/$program"
+  done
+  summarize "$log"
+}
+
+sanitize() {
+  local log=$logs/$1.log
+  : >"$log"
+  run_shards "$log" '*cuda*-Huge*' compute-sanitizer --tool "$1" \
+    --error-exitcode 99 --print-limit 20 "$root/bin/tally-conformance"
+  summarize "$log"
+}
+
+step_memcheck() { sanitize memcheck; }
+
+step_racecheck() { sanitize racecheck; }
+
+step_real() {
+  python3 -u "$root/test/real/scale_check_against_pytorch.py" \
+    "$root/bin/tally" --device cuda 2>&1 | tee "$logs/real.log"
+}
+
+step_bench() {
+  "$root/bin/tally-bench" --json >"$logs/bench.json" || return
+  # Skipping is no error to tally-bench, but the GPU is why this script runs.
+  ! grep -q '"status":"skipped"' "$logs/bench.json"
+}
+
+while (($#)); do
+  case $1 in
+  -h | --help) usage && exit ;;
+  --logs)
+    [[ -n ${2-} ]] || refuse "--logs needs a folder"
+    logs=$2
+    shift
+    ;;
+  --jobs)
+    [[ ${2-} =~ ^[1-9][0-9]*$ ]] || refuse "--jobs needs a positive number"
+    jobs=$2
+    shift
+    ;;
+  *)
+    [[ $(type -t "step_$1") == function ]] ||
+      refuse "unknown step '$1'; the steps are ${all_steps[*]}"
+    steps+=("$1")
+    ;;
+  esac
+  shift
+done
+((${#steps[@]})) || steps=("${all_steps[@]}")
+[[ -d $root/bin ]] || refuse "run the copy in the archive that pack.sh makes"
+mkdir -p -- "$logs" || exit 2
+
+failed=()
+for step in "${steps[@]}"; do
+  echo "== $step"
+  SECONDS=0
+  "step_$step" || failed+=("$step")
+  echo "== $step took $SECONDS s"
+done
+if ((${#failed[@]})); then
+  echo "Failed: ${failed[*]}. The logs are in $logs."
+  exit 1
+fi
+echo "Passed: ${steps[*]}"
