@@ -1,0 +1,45 @@
+add_subdirectory(interpreter)
+
+# The corpus is built in, so that the binary runs away from the source tree.
+file(GLOB corpus CONFIGURE_DEPENDS
+  corpus/*.mlir ${PROJECT_SOURCE_DIR}/examples/*.mlir)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${corpus})
+set(entries "")
+foreach(path IN LISTS corpus)
+  cmake_path(GET path STEM name)
+  file(READ ${path} text)
+  string(APPEND entries "{\"${name}\", R\"mlir(${text})mlir\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT CorpusFiles.inc CONTENT "@entries@" @ONLY)
+
+add_executable(tally-conformance
+  AccuracyTest.cpp
+  CheckTest.cpp
+  CorpusTest.cpp
+  HugeTest.cpp
+  KnownAnswerTest.cpp
+  LibraryTest.cpp
+  MemoryTest.cpp
+  PiecesTest.cpp
+  PtxasTest.cpp
+  RandomTest.cpp
+  ScalarTest.cpp
+  TreeTest.cpp
+  harness/DeviceTest.cpp
+  harness/LongRow.cpp
+  harness/Numbers.cpp
+  harness/Operands.cpp
+  harness/Random.cpp
+  harness/Schedules.cpp
+  harness/Subject.cpp
+  programs/Corpus.cpp
+  programs/KernelWriter.cpp
+  programs/RandomProgram.cpp
+  programs/ScalarOps.cpp
+  programs/ScalarPrograms.cpp)
+target_include_directories(tally-conformance PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tally-conformance PRIVATE
+  GTest::gtest LLVMSupport Tally TallyInterpreter)
+target_precompile_headers(tally-conformance PRIVATE
+  <gtest/gtest.h> <algorithm> <random>)

@@ -1,0 +1,102 @@
+// Checks are exact for every bit pattern, at every position.
+
+#include "test/conformance/harness/DeviceTest.h"
+#include "test/conformance/harness/Subject.h"
+#include "test/conformance/programs/Corpus.h"
+
+#include <cmath>
+
+using namespace conformance;
+using namespace tally;
+
+static Subject checksOn(DType dtype) {
+  return Subject(corpusText("Rule3_Checks_" + std::string(nameOf(dtype))));
+}
+
+/// All patterns of a 16-bit type. Of a wider one, each sign and exponent with
+/// no fraction and with a full one, and each NaN with one fraction bit.
+static Array patternsOf(DType dtype) {
+  if (widthOf(dtype) == 16)
+    return allValues(dtype);
+  unsigned fractionBits = precisionOf(dtype) - 1;
+  Array patterns;
+  for (uint64_t top = 0; top <= maskOf(dtype) >> fractionBits; ++top)
+    patterns.insert(patterns.end(),
+                    {top << fractionBits, ((top + 1) << fractionBits) - 1});
+  for (unsigned bit = 0; bit < fractionBits; ++bit)
+    for (double infinity : {INFINITY, -INFINITY})
+      patterns.push_back(encode(dtype, infinity) | uint64_t(1) << bit);
+  return patterns;
+}
+
+static void testEveryPattern(Stream &stream, DType dtype) {
+  Array finite, nans;
+  for (uint64_t bits : patternsOf(dtype))
+    if (!std::isinf(decode(dtype, bits)))
+      (std::isnan(decode(dtype, bits)) ? nans : finite).push_back(bits);
+  Subject subject = checksOn(dtype);
+  EXPECT_EQ(subject.run(stream, {finite}), (Arrays{{0}, {0}, {0}}));
+  EXPECT_EQ(subject.run(stream, {nans}), (Arrays{{1}, {1}, {0}}));
+
+  // A flag cannot say which element set it, so each NaN gets a launch, over a
+  // row of its own. The launches share one upload and one download.
+  constexpr size_t length = 4200;
+  Array rows(nans.size() * length);
+  Random random(3);
+  for (size_t i = 0; i < nans.size(); ++i)
+    rows[i * length + random.between(0, length - 1)] = nans[i];
+  Signature layout = {"",
+                      {{"rows", dtype, true, {}, {}}},
+                      {{"flags", DType::Bool, true, {}, {}}}};
+  Operands operands(stream, layout, {rows});
+  View row = std::get<View>(operands.call.arguments[0]);
+  View flags = std::get<View>(operands.call.results[0]);
+  auto at = [](const View &view, size_t index, Array shape) {
+    return View{view.device,
+                static_cast<std::byte *>(view.data) +
+                    index * bytesOf(view.dtype),
+                view.dtype, std::move(shape)};
+  };
+  for (size_t i = 0; i < nans.size(); ++i)
+    subject.kernel().launch(stream,
+                            {{at(row, i * length, {length})},
+                             {at(flags, 3 * i, {}), at(flags, 3 * i + 1, {}),
+                              at(flags, 3 * i + 2, {})}});
+  Array found = operands.collect().front();
+  for (size_t i = 0; i < nans.size(); ++i)
+    ASSERT_EQ(Array(&found[3 * i], &found[3 * i + 3]), (Array{1, 1, 0}))
+        << describe(dtype, nans[i]);
+}
+
+static void testOneBadElement(Stream &stream, DType dtype) {
+  Subject hasNaN("has_nan", dtype), hasEither("has_nan_or_inf", dtype);
+  Subject checks = checksOn(dtype);
+  Random random(3);
+  Array clean = random.array(dtype, 9001, Flavour::Wide);
+  Array positions = {0, clean.size() - 1};
+  for (uint64_t power = 1; power < clean.size(); power *= 2)
+    positions.push_back(power);
+  for (uint64_t position : positions) {
+    Array row = clean;
+    double bad = random.pick({NAN, INFINITY, -INFINITY});
+    row[position] = encode(dtype, bad);
+    uint64_t isNaN = std::isnan(bad);
+    SCOPED_TRACE(testing::Message() << bad << " at " << position);
+    EXPECT_EQ(checks.run(stream, {row}), (Arrays{{1}, {isNaN}, {!isNaN}}));
+    EXPECT_EQ(hasNaN.run(stream, {row}), Arrays{{isNaN}});
+    EXPECT_EQ(hasEither.run(stream, {row}), Arrays{{1}});
+  }
+  EXPECT_EQ(hasEither.run(stream, {clean}), Arrays{{0}});
+  EXPECT_EQ(hasEither.run(stream, {clean, {1}}), Arrays{{1}});
+}
+
+static const TestFamily family([] {
+  for (DType dtype : floatTypes) {
+    std::string suffix = "_" + std::string(nameOf(dtype));
+    addDeviceTest("Check", "Rule3_EveryPattern" + suffix,
+                  [dtype](Stream &stream) { testEveryPattern(stream, dtype); });
+    addDeviceTest(
+        "Check", "Rule3_OneBadElement" + suffix,
+        [dtype](Stream &stream) { testOneBadElement(stream, dtype); });
+  }
+});

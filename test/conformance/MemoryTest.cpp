@@ -1,0 +1,145 @@
+// What a call may touch, and the calls that are refused.
+
+#include "runtime/Error.h"
+#include "test/conformance/harness/DeviceTest.h"
+#include "test/conformance/harness/Subject.h"
+#include "test/conformance/programs/Corpus.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace conformance;
+using namespace tally;
+
+/// Memory that touches a page which faults, after it or else before it. On a
+/// GPU it is an allocation of the exact size, which compute-sanitizer watches.
+static Buffer allocateFenced(Device &device, size_t bytes, bool fenceAfter) {
+  if (!device.isHost())
+    return device.allocate(bytes);
+  size_t page = getpagesize(), usable = (bytes + page - 1) / page * page;
+  size_t total = usable + 2 * page;
+  auto *base = static_cast<std::byte *>(
+      mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (base == MAP_FAILED ||
+      mprotect(base + page, usable, PROT_READ | PROT_WRITE))
+    throw std::system_error(errno, std::generic_category(), "fenced memory");
+  return {base + page + (fenceAfter ? usable - bytes : 0),
+          [base, total](std::byte *) { munmap(base, total); }};
+}
+
+static void testFenced(Stream &stream, const Subject &subject) {
+  Random random(9);
+  for (size_t size : {1, 7, 33, 1023, 1040, 4097, 9001}) {
+    Sample sample = subject.sample(random, size, Flavour::Wide);
+    for (bool fenceAfter : {false, true}) {
+      Operands operands(stream, subject.signature(), sample.arguments);
+      View &row = std::get<View>(operands.call.arguments.front());
+      std::vector<std::byte> bytes(size * bytesOf(row.dtype));
+      Buffer fenced = allocateFenced(stream.device(), bytes.size(), fenceAfter);
+      stream.download(bytes.data(), row.data, bytes.size());
+      stream.upload(fenced.get(), bytes.data(), bytes.size());
+      row.data = fenced.get();
+      subject.kernel().launch(stream, operands.call);
+      subject.expectResults(sample, operands.collect());
+    }
+  }
+}
+
+DEVICE_TEST(Memory, Rule9_NothingOutsideARowIsRead) {
+  testFenced(stream, {"sum", DType::F32});
+  testFenced(stream, {"max", DType::U8});
+  testFenced(stream, {"has_nan", DType::F16});
+  testFenced(stream, {"combine_sum", DType::F64});
+}
+
+DEVICE_TEST(Memory, Rule9_AnyOneOperandMayBeMisaligned) {
+  Subject subject(corpusText("Rule4_TwoStages"));
+  Random random(9);
+  Sample sample = subject.sample(random, 9001, Flavour::Wide);
+  size_t operands = sample.arguments.size() + sample.expected.size();
+  for (size_t operand = 0; operand < operands; ++operand)
+    for (Start start : {Start::OneElementIn, Start::OneByteIn})
+      subject.expectConforms(
+          stream, sample,
+          {.start = start, .onlyOperand = operand, .scalarsOnDevice = true});
+}
+
+// Groups that run late must not see what an early one, or the end, has written.
+DEVICE_TEST(Memory, Rule9_ResultsMayLieOnArguments) {
+  Random random(9);
+  for (const char *name :
+       {"Rule4_TwoStages", "Rule4_CapturedScalars", "Rule6_OnlyScalars"}) {
+    Subject subject(corpusText(name));
+    for (size_t size : {0, 100, 70000})
+      subject.expectConforms(
+          stream, subject.sample(random, size, Flavour::Wide),
+          {.scalarsOnDevice = true, .resultsOnArguments = true});
+  }
+}
+
+DEVICE_TEST(Memory, Rule4_ATotalCarriesOverBetweenCalls) {
+  Subject sum("sum", DType::I32);
+  Operands operands(stream, sum.signature(), {Array(50000, 2), {7}},
+                    {.scalarsOnDevice = true, .resultsOnArguments = true});
+  for (unsigned round = 0; round < 10; ++round)
+    sum.kernel().launch(stream, operands.call);
+  EXPECT_EQ(operands.collect(), Arrays{{1'000'007}});
+}
+
+DEVICE_TEST(Memory, Rule6_AnyShapeIsOneRow) {
+  Subject subject(corpusText("Rule5_OperandOrder_i8"));
+  Random random(6);
+  for (auto [size, shape] :
+       std::vector<std::pair<size_t, Array>>{{1, {}},
+                                             {0, {4, 0, 3}},
+                                             {3000, {3, 1000}},
+                                             {3000, {10, 1, 100, 3}}}) {
+    Sample sample = subject.sample(random, size, Flavour::Wide);
+    Operands operands(stream, subject.signature(), sample.arguments);
+    std::get<View>(operands.call.arguments[0]).shape = shape;
+    subject.kernel().launch(stream, operands.call);
+    subject.expectResults(sample, operands.collect());
+  }
+}
+
+DEVICE_TEST(Memory, Rule10_ErrorsNameTheOperandAndWriteNothing) {
+  Subject subject(corpusText("Rule4_TwoStages"));
+  Random random(10);
+  Arrays arguments = random.arguments(subject.signature(), 100, Flavour::Wide);
+  auto expectRefused = [&](const std::string &name,
+                           const std::function<void(Call &)> &spoil) {
+    Operands operands(stream, subject.signature(), arguments);
+    Arrays before = operands.collect();
+    spoil(operands.call);
+    try {
+      subject.kernel().launch(stream, operands.call);
+      ADD_FAILURE() << "a bad '" << name << "' was accepted";
+    } catch (const Error &error) {
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, name, error.what());
+    }
+    EXPECT_EQ(operands.collect(), before) << name;
+  };
+  auto twin = [](Call &call) -> View & {
+    return std::get<View>(call.arguments[1]);
+  };
+  auto result = [](Call &call, size_t i) -> View & {
+    return std::get<View>(call.results[i]);
+  };
+  std::shared_ptr<Device> cpu = openCpu(1);
+
+  expectRefused("twin", [&](Call &call) { twin(call).dtype = DType::I32; });
+  expectRefused("twin", [&](Call &call) { twin(call).shape = {99}; });
+  expectRefused("twin", [&](Call &call) { twin(call).shape = {10, 10}; });
+  expectRefused("twin", [&](Call &call) { twin(call).device = cpu.get(); });
+  expectRefused("bias", [](Call &call) { call.arguments[2] = Omitted{}; });
+  expectRefused("bias",
+                [](Call &call) { call.arguments[2] = Scalar{DType::F64, 0}; });
+  expectRefused("sum", [&](Call &call) { result(call, 2).shape = {2}; });
+  expectRefused("sum",
+                [&](Call &call) { result(call, 2).data = twin(call).data; });
+  expectRefused("before", [&](Call &call) {
+    result(call, 1).data = static_cast<float *>(twin(call).data) + 1;
+  });
+  expectRefused("before",
+                [&](Call &call) { call.results[1] = call.arguments[0]; });
+}

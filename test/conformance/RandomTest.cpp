@@ -1,0 +1,77 @@
+// Seeded random programs against the interpreter.
+
+#include "test/conformance/harness/DeviceTest.h"
+#include "test/conformance/harness/Schedules.h"
+#include "test/conformance/harness/Subject.h"
+#include "test/conformance/programs/RandomProgram.h"
+#include "test/conformance/programs/ScalarOps.h"
+
+#include <algorithm>
+#include <cmath>
+
+using namespace conformance;
+using namespace tally;
+
+static constexpr unsigned programCount = 200;
+
+static void testProgram(Stream &stream, unsigned seed) {
+  std::string text = randomProgram(seed);
+  SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + text);
+  Subject subject(text);
+  Random random(text);
+  std::vector<Sample> samples = {
+      subject.sample(random, random.between(0, 2), Flavour::Special),
+      subject.sample(random, random.between(3, 70), Flavour::Special),
+      subject.sample(random, random.between(1000, 3000), random.pick(flavours)),
+      subject.sample(random, random.between(4096, 12000),
+                     random.pick({Flavour::Tame, Flavour::Wide}))};
+  for (const std::string &schedule :
+       {std::string(), randomSchedule(random, stream.device()),
+        randomSchedule(random, stream.device())}) {
+    Subject scheduled = subject.withSchedule(schedule);
+    // One start for each schedule, since each may compile another variant.
+    Start start = random.oneIn(2) ? Start::Aligned : random.pick(starts);
+    for (const Sample &sample : samples)
+      scheduled.expectConforms(stream, sample,
+                               Placement::choose(random, start));
+  }
+}
+
+static const TestFamily family([] {
+  for (unsigned seed = 0; seed < programCount; ++seed)
+    addDeviceTest("Random", "Rule7_Seed" + std::to_string(seed),
+                  [seed](Stream &stream) { testProgram(stream, seed); });
+});
+
+TEST(Random, ProgramsUseEveryOp) {
+  std::string all;
+  for (unsigned seed = 0; seed < programCount; ++seed)
+    all += randomProgram(seed);
+  std::vector<std::string> words = {"tally.index", "tally.length",
+                                    "tally.check", "tally.reduce",
+                                    "init(",       "in_place"};
+  for (const ScalarOp &op : scalarOps())
+    words.push_back(op.head.substr(0, op.head.find(' ')) + " ");
+  for (const std::string &word : words)
+    ASSERT_NE(all.find(word), std::string::npos) << word;
+}
+
+// A result that is 0, NaN or Inf whatever the compiler does would test nothing.
+TEST(Random, ResultsDoNotCollapse) {
+  unsigned results = 0, collapsed = 0;
+  for (unsigned seed = 0; seed < programCount; ++seed) {
+    Subject subject(randomProgram(seed));
+    Random random(seed);
+    Sample sample = subject.sample(random, 1100, Flavour::Wide);
+    for (size_t i = 0; i < sample.expected.size(); ++i) {
+      DType dtype = subject.signature().results[i].dtype;
+      if (dtype == DType::Bool)
+        continue;
+      ++results;
+      collapsed += std::ranges::none_of(sample.expected[i], [&](uint64_t bits) {
+        return std::isnormal(decode(dtype, bits));
+      });
+    }
+  }
+  EXPECT_LT(collapsed, results / 5);
+}

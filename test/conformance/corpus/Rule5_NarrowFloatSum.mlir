@@ -1,0 +1,10 @@
+// Every join rounds to 16 bits. With no `init`, a row of -0 sums to -0.
+// each $T: f16 bf16
+tally.kernel @narrow_float_sum(%x: tensor<?x$T>) -> (sum: $T) {
+  %sum = tally.reduce %x : tensor<?x$T> {
+  ^bb0(%a: $T, %b: $T):
+    %c = arith.addf %a, %b : $T
+    tally.yield %c : $T
+  }
+  tally.return %sum : $T
+}

@@ -1,0 +1,92 @@
+#include "test/conformance/harness/DeviceTest.h"
+#include "runtime/Error.h"
+
+#include <cstdlib>
+#include <map>
+
+using namespace conformance;
+using namespace tally;
+
+namespace {
+
+class FunctionTest : public testing::Test {
+public:
+  explicit FunctionTest(std::function<void()> body) : body(std::move(body)) {}
+  void TestBody() override { body(); }
+
+private:
+  std::function<void()> body;
+};
+
+struct DeviceTest {
+  std::string suite;
+  std::string name;
+  std::function<void(Stream &)> body;
+};
+
+} // namespace
+
+static std::vector<DeviceTest> deviceTests;
+
+static std::vector<void (*)()> &families() {
+  static std::vector<void (*)()> all;
+  return all;
+}
+
+TestFamily::TestFamily(void (*addTests)()) { families().push_back(addTests); }
+
+void conformance::addTest(const std::string &suite, const std::string &name,
+                          const std::function<void()> &body) {
+  testing::RegisterTest(
+      suite.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+      [body]() -> testing::Test * { return new FunctionTest(body); });
+}
+
+void conformance::addDeviceTest(const std::string &suite,
+                                const std::string &name,
+                                const std::function<void(Stream &)> &body) {
+  deviceTests.push_back({suite, name, body});
+}
+
+static void addTestsOn(const std::string &label, Stream &stream) {
+  for (const DeviceTest &test : deviceTests)
+    addTest(test.suite, test.name + "/" + label,
+            [&test, &stream] { test.body(stream); });
+}
+
+static void addTestsWithoutGpu(const std::string &reason) {
+  const char *required = std::getenv("TALLY_REQUIRE_GPU");
+  if (required && std::string_view(required) == "1") {
+    for (const DeviceTest &test : deviceTests)
+      addTest(test.suite, test.name + "/cuda", [reason] { FAIL() << reason; });
+    return;
+  }
+  // One skip for each suite, where one for each test would bury the report.
+  std::map<std::string, unsigned> counts;
+  for (const DeviceTest &test : deviceTests)
+    ++counts[test.suite];
+  for (auto [suite, count] : counts)
+    addTest(suite, "All/cuda", [reason, count] {
+      GTEST_SKIP() << count << " tests need a GPU: " << reason;
+    });
+}
+
+int main(int argc, char **argv) {
+  testing::InitGoogleTest(&argc, argv);
+  for (auto addTests : families())
+    addTests();
+
+  std::shared_ptr<Device> cpu = openCpu(), gpu;
+  std::unique_ptr<Stream> cpuStream = cpu->createStream(), gpuStream;
+  addTestsOn("cpu", *cpuStream);
+  try {
+    gpu = openCuda();
+  } catch (const Error &error) {
+    addTestsWithoutGpu(error.what());
+  }
+  if (gpu) {
+    gpuStream = gpu->createStream();
+    addTestsOn("cuda", *gpuStream);
+  }
+  return RUN_ALL_TESTS();
+}

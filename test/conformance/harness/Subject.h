@@ -1,0 +1,55 @@
+#ifndef TALLY_TEST_CONFORMANCE_HARNESS_SUBJECT_H
+#define TALLY_TEST_CONFORMANCE_HARNESS_SUBJECT_H
+
+#include "compiler/jit/Kernel.h"
+#include "test/conformance/harness/Operands.h"
+
+namespace conformance {
+
+/// Arguments, and the interpreter's results for them.
+struct Sample {
+  Arrays arguments;
+  Arrays expected;
+};
+
+/// A kernel under test, beside its reference.
+class Subject {
+public:
+  explicit Subject(const std::string &text);
+  explicit Subject(const tally::Kernel &libraryKernel);
+  Subject(const std::string &libraryName, DType dtype);
+
+  /// An empty schedule is the target's own.
+  Subject withSchedule(const std::string &text) const;
+
+  const tally::Kernel &kernel() const { return compiled; }
+  const tally::Signature &signature() const { return compiled.signature(); }
+
+  /// Scalars that `arguments` lacks at its end take their defaults.
+  Sample sample(Arrays arguments) const;
+  Sample sample(Random &random, size_t size, Flavour flavour) const;
+
+  /// Fails the test unless `results` are the sample's, by rule 7.
+  void expectResults(const Sample &sample, const Arrays &results) const;
+
+  /// Launches the kernel and compares. Does nothing once the test has failed,
+  /// so that one fault prints one report.
+  void expectConforms(tally::Stream &stream, const Sample &sample,
+                      Placement placement = {}) const;
+
+  /// Launches the kernel, without the interpreter.
+  Arrays run(tally::Stream &stream, Arrays arguments,
+             Placement placement = {}) const;
+
+  /// Launches the kernel, and holds the interpreter to the same results.
+  Arrays runBoth(tally::Stream &stream, const Arrays &arguments) const;
+
+private:
+  tally::Kernel compiled;
+  Interpreter reference;
+  std::string schedule;
+};
+
+} // namespace conformance
+
+#endif // TALLY_TEST_CONFORMANCE_HARNESS_SUBJECT_H

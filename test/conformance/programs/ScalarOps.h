@@ -1,0 +1,32 @@
+#ifndef TALLY_TEST_CONFORMANCE_PROGRAMS_SCALAROPS_H
+#define TALLY_TEST_CONFORMANCE_PROGRAMS_SCALAROPS_H
+
+#include "test/conformance/harness/Numbers.h"
+
+namespace conformance {
+
+/// The types inside a kernel, where integers have no sign.
+inline constexpr std::array scalarTypes = {DType::Bool, DType::I8,  DType::I16,
+                                           DType::I32,  DType::I64, DType::F16,
+                                           DType::BF16, DType::F32, DType::F64};
+
+std::string mlirName(DType type);
+
+/// The integer type that is as wide as a float type.
+DType integerLike(DType type);
+
+/// An op at one choice of types.
+struct ScalarOp {
+  /// What comes before the operands: "arith.addf", "arith.cmpi slt,".
+  std::string head;
+  std::vector<DType> operands;
+  DType result;
+  bool isConversion = false;
+};
+
+/// Every op that a body may hold and that has operands, at all its types.
+const std::vector<ScalarOp> &scalarOps();
+
+} // namespace conformance
+
+#endif // TALLY_TEST_CONFORMANCE_PROGRAMS_SCALAROPS_H

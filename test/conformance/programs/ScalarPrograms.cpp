@@ -1,0 +1,158 @@
+#include "test/conformance/programs/ScalarPrograms.h"
+#include "test/conformance/programs/KernelWriter.h"
+
+using namespace conformance;
+
+namespace {
+
+/// The body of a map over rows of one type.
+struct Body {
+  KernelWriter &writer;
+  DType type;
+  Values x;
+  Values yielded = {};
+  std::vector<std::string> labels = {};
+
+  void yield(const std::string &label, const Value &value) {
+    yielded.push_back(value);
+    labels.push_back(label + "_" + mlirName(value.type));
+  }
+};
+
+} // namespace
+
+static std::vector<ScalarOp> opsOn(DType type, size_t arity) {
+  std::vector<ScalarOp> ops = scalarOps();
+  std::erase_if(ops, [&](const ScalarOp &op) {
+    return op.operands != std::vector(arity, type);
+  });
+  return ops;
+}
+
+static void writeEveryOp(Body &body) {
+  for (const ScalarOp &op : opsOn(body.type, body.x.size()))
+    body.yield(op.head, body.writer.apply(op, body.x));
+}
+
+static void writeFusedAndUnfused(Body &body) {
+  writeEveryOp(body);
+  Value product = body.writer.apply("arith.mulf", {body.x[0], body.x[1]});
+  body.yield("unfused", body.writer.apply("arith.addf", {product, body.x[2]}));
+}
+
+/// Two casts in a row, which a careless fold would make one.
+static void writeCastChains(Body &body) {
+  KernelWriter &writer = body.writer;
+  for (const ScalarOp &first : opsOn(body.type, 1)) {
+    if (!first.isConversion || first.result == body.type ||
+        first.head == "tally.cast unsigned")
+      continue;
+    Value middle = writer.apply(first, body.x);
+    std::string label = first.head + "_" + mlirName(middle.type);
+    body.yield(label, writer.convert("tally.cast", middle, body.type));
+    if (first.head == "arith.truncf")
+      body.yield(label, writer.convert("arith.extf", middle, body.type));
+    if (isFloat(middle.type) && widthOf(middle.type) > 16) {
+      body.yield(label, writer.convert("arith.truncf", middle, DType::BF16));
+      body.yield(label, writer.convert("tally.cast", middle, DType::F16));
+    }
+  }
+}
+
+/// Operands that tempt a folder: x + 0, 0 * x, x / -1, x - x and their like.
+static void writeIdentities(Body &body) {
+  KernelWriter &writer = body.writer;
+  Value x = body.x[0];
+  Array constants = encodeAll(body.type, {0, 1, -1});
+  constants.push_back(signBitOf(body.type));
+  for (const ScalarOp &op : opsOn(body.type, 2)) {
+    if (op.result != body.type)
+      continue;
+    // Results are folded into one word, since each costs compile time.
+    Value digest = writer.constant(DType::I64, 0);
+    auto absorb = [&](const Values &operands) {
+      Value bits = writer.apply(op, operands);
+      if (isFloat(bits.type))
+        bits = writer.convert("arith.bitcast", bits, integerLike(bits.type));
+      Value word = writer.convert("tally.cast", bits, DType::I64);
+      Value turned = writer.apply(
+          "arith.xori",
+          {writer.apply("tally.shl", {digest, writer.constant(DType::I64, 7)}),
+           writer.apply("tally.shr unsigned",
+                        {digest, writer.constant(DType::I64, 57)})});
+      digest = writer.apply("arith.addi", {turned, word});
+    };
+    absorb({x, x});
+    for (uint64_t bits : constants) {
+      absorb({x, writer.constant(body.type, bits)});
+      absorb({writer.constant(body.type, bits), x});
+    }
+    body.yield(op.head, digest);
+  }
+}
+
+/// The bits and the sign of what each op gives, NaN included.
+static void writeObservedNaNs(Body &body) {
+  KernelWriter &writer = body.writer;
+  auto observe = [&](const std::string &label, const Value &value) {
+    Value one = writer.constant(value.type, encode(value.type, 1));
+    body.yield(label,
+               writer.convert("arith.bitcast", value, integerLike(value.type)));
+    body.yield(label, writer.apply("math.copysign", {one, value}));
+  };
+  for (size_t arity : {1, 2, 3})
+    for (const ScalarOp &op : opsOn(body.type, arity))
+      if (isFloat(op.result)) {
+        Values operands = {body.x[0], body.x[1], body.x[0]};
+        operands.resize(arity);
+        observe(op.head, writer.apply(op, operands));
+      }
+  // One side is computed and the other loaded, which keeps its payload.
+  Value isNegative = writer.apply(ScalarOp{"arith.cmpf olt,", {}, DType::Bool},
+                                  {body.x[1], writer.constant(body.type, 0)});
+  Value root = writer.apply("math.sqrt", {body.x[1]});
+  observe("select",
+          writer.apply("arith.select", {isNegative, root, body.x[0]}));
+}
+
+static Program writeMap(const std::string &name, DType type, size_t arity,
+                        void (*write)(Body &)) {
+  KernelWriter writer;
+  Values rows;
+  while (rows.size() < arity)
+    rows.push_back(writer.rowArgument(type));
+  Body body = {writer, type, {}};
+  Values outputs = writer.map(rows, [&](Values elements) {
+    body.x = std::move(elements);
+    write(body);
+    return body.yielded;
+  });
+  for (size_t i = 0; i < outputs.size(); ++i)
+    writer.result(outputs[i], body.labels[i]);
+  return {name + "_" + mlirName(type), writer.text()};
+}
+
+const std::vector<Program> &conformance::scalarPrograms() {
+  static const std::vector<Program> all = [] {
+    std::vector<Program> programs;
+    for (DType type : scalarTypes) {
+      programs.push_back(
+          writeMap("Rule2_UnaryOpsAndCasts", type, 1, writeEveryOp));
+      programs.push_back(writeMap("Rule2_BinaryOps", type, 2, writeEveryOp));
+      if (type == DType::Bool)
+        continue;
+      programs.push_back(
+          writeMap("Rule2_CastChains", type, 1, writeCastChains));
+      programs.push_back(
+          writeMap("Rule2_Identities", type, 1, writeIdentities));
+    }
+    for (DType type : floatTypes) {
+      programs.push_back(
+          writeMap("Rule2_FusedAndUnfused", type, 3, writeFusedAndUnfused));
+      programs.push_back(
+          writeMap("Rule7_ObservedNaNs", type, 2, writeObservedNaNs));
+    }
+    return programs;
+  }();
+  return all;
+}
