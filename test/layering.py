@@ -9,6 +9,9 @@ LLVM = ("llvm/", "llvm-c/")
 MLIR = ("mlir/", "mlir-c/", *LLVM)
 CUDA = ("cuda", "cub/", "thrust/")
 
+# Those who only call kernels include this, and build with no LLVM.
+ENTRY_HEADER = "compiler/jit/Kernel.h"
+
 # Executable.h, and the types and error that go with it.
 PLAIN_DATA = ("runtime/Executable.h", "runtime/DType.h", "runtime/Error.h")
 COMPILER = ("compiler/", "dialect/", *PLAIN_DATA, *MLIR)
@@ -76,11 +79,9 @@ def find_faults(root):
         for header in headers:
             if not is_allowed(name, header):
                 yield f"{name}: may not include {header}"
-        # Those who only call kernels build with no LLVM.
-        if re.fullmatch(r"compiler/jit/.*\.h", name):
-            for header in sorted(reachable_from(name, includes)):
-                if header.startswith(MLIR):
-                    yield f"{name}: exposes {header}"
+    for header in sorted(reachable_from(ENTRY_HEADER, includes)):
+        if header.startswith(MLIR):
+            yield f"{ENTRY_HEADER}: exposes {header}"
 
 
 if __name__ == "__main__":

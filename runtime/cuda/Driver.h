@@ -32,7 +32,7 @@ enum class Result : unsigned {
 };
 enum class DeviceAttribute : unsigned { Major = 75, Minor = 76 };
 enum class JitOption : unsigned { ErrorLog = 5, ErrorLogBytes = 6 };
-enum class CaptureMode : unsigned { Relaxed = 2 };
+enum class CaptureMode : unsigned { Global = 0, Relaxed = 2 };
 enum class CaptureStatus : unsigned { None = 0, Active = 1 };
 
 inline constexpr unsigned streamNonBlocking = 1;

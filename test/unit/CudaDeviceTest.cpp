@@ -27,7 +27,7 @@ protected:
 
   void TearDown() override {
     EXPECT_EQ(driver.contextDepth, 0);
-    EXPECT_EQ(driver.captureMode, CaptureMode{});
+    EXPECT_EQ(driver.captureMode, CaptureMode::Global);
   }
 
   FakeDriver driver;

@@ -7,9 +7,8 @@
 #include <cudaTypedefs.h>
 
 // CUDA 13 declares this older version of the function only as a type.
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030>
-    cuStreamGetCaptureInfo_v2;
+    cuStreamGetCaptureInfo_v2; // NOLINT(readability-identifier-naming)
 #endif
 
 namespace tally::cuda {
@@ -79,6 +78,7 @@ TEST(Driver, ConstantsMatchCudaH) {
   EXPECT_TRUE(same(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER));
   EXPECT_TRUE(
       same(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
+  EXPECT_TRUE(same(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL));
   EXPECT_TRUE(same(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED));
   EXPECT_TRUE(same(CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE));
   EXPECT_TRUE(same(CaptureStatus::Active, CU_STREAM_CAPTURE_STATUS_ACTIVE));

@@ -28,7 +28,7 @@ struct FakeDriver {
 
   // What it has seen.
   int contextDepth = 0;
-  CaptureMode captureMode = {};
+  CaptureMode captureMode = CaptureMode::Global;
   int allocations = 0;
   int waits = 0;
   std::set<Address> liveMemory;

@@ -105,8 +105,8 @@ TEST_P(Streams, ManyThreadsShareOneStream) {
 class Graph {
 public:
   Graph(Stream &stream, const std::function<void()> &record) {
-    constexpr unsigned globalMode = 0; // The strictest.
-    call("cuStreamBeginCapture_v2", stream.nativeHandle(), globalMode);
+    call("cuStreamBeginCapture_v2", stream.nativeHandle(),
+         cuda::CaptureMode::Global);
     record();
     CUgraph_st *graph = nullptr;
     call("cuStreamEndCapture", stream.nativeHandle(), &graph);
