@@ -1,7 +1,7 @@
 """Checks `tally run scale_check` against PyTorch on real fp16 gradients.
 
-A small transformer's backward pass runs twice: with a loss scale that keeps
-every gradient finite, and with one that overflows some.
+A small transformer's backward pass runs with a loss scale that keeps every
+gradient finite, and then with ever larger ones that overflow.
 """
 
 import argparse
@@ -129,13 +129,14 @@ def main() -> None:
         sys.exit("the first pass should give finite gradients that are not all zero")
     failures = compare(options.tally, options.device, gradients, loss_scale)
 
-    # Grow the scale as a gradient scaler does, until it overflows.
-    while not count_not_finite(gradients):
+    # Grow the scale until an overflow has spread through the layers as NaN.
+    while not any(g.isnan().any() for g in gradients.values()):
         loss_scale *= 4
         gradients = backward(model, tokens, loss_scale)
+        if count_not_finite(gradients):
+            failures += compare(options.tally, options.device, gradients, loss_scale)
     if not any(g.isfinite().any() for g in gradients.values()):
-        sys.exit("the pass that overflows should leave some elements to unscale")
-    failures += compare(options.tally, options.device, gradients, loss_scale)
+        sys.exit("the last pass should leave some finite elements to unscale")
 
     if failures:
         sys.exit("\n".join(failures))

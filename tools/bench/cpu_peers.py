@@ -95,7 +95,7 @@ NUMPY: dict[str, list[Peer]] = {
     "var": unary(np.var),
 }
 PYTORCH: dict[str, list[Peer]] = {
-    # An f16 sum overflows here, but asking for f32 first copies the tensor.
+    # Asking for f32 copies a narrower tensor, and one f16 sum would overflow.
     "sum": unary(
         lambda x: x.sum(dtype=torch.float32),
         lambda x: x.view(-1, 4096).sum(1).sum(dtype=torch.float32),

@@ -4,7 +4,7 @@ set -uo pipefail
 
 usage() {
   cat <<'END'
-usage: run.sh [--logs DIR] [--jobs N] [STEP...]
+usage: run.sh [--logs DIR] [--jobs N] [--rows REGEX] [STEP...]
 
 Runs the steps given, or all, and exits with 1 if any failed.
 
@@ -16,6 +16,7 @@ Runs the steps given, or all, and exits with 1 if any failed.
 
   --logs DIR   gets STEP.log, or bench.json (default: logs)
   --jobs N     test processes at once (default: one a core)
+  --rows REGEX the rows for bench (default: all; ^gpu leaves out the CPU's)
 END
 }
 
@@ -28,6 +29,7 @@ root=$(dirname "$(realpath "$0")")
 readonly all_steps=(conformance memcheck racecheck real bench)
 logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
+rows=.
 steps=()
 
 # run_shards LOG FILTER COMMAND...
@@ -50,20 +52,21 @@ summarize() {
   sort --stable --version-sort --key=1,1 --output="$1" "$1"
   awk '
     function show(text) { if (++shown <= 40) print substr(text, 1, 200) }
-    function fail(what) {
+    function fail(what, from) {
       if (++failed > 20) return
       show("FAILED " what)
-      for (i = 1; failed <= 3 && i <= lines && i <= 6; ++i) show("  " line[i])
+      for (i = from; failed <= 3 && i <= lines && i < from + 6; ++i)
+        if (i > 0 && line[i] != "") show("  " line[i])
     }
     { shard = $1; sub(/^[^ ]* /, "") }
     shard != previous { previous = shard; running = ""; blamed = lines = 0 }
     /^\[ RUN      \]/ { running = $4; lines = 0; next }
     running && /\[       OK \]/ { ++passed; running = ""; lines = 0; next }
     running && /\[  SKIPPED \]/ { ++skipped; show("SKIPPED " running); running = ""; next }
-    running && /\[  FAILED  \]/ { fail(running); running = ""; blamed = 1; next }
+    running && /\[  FAILED  \]/ { fail(running, 1); running = ""; blamed = 1; next }
     /^\[ EXIT     \]/ {
-      if (running) fail(running ": " shard " died with status " $NF ", and ran no more tests")
-      else if (!blamed) fail(shard " ended with status " $NF)
+      if (running) fail(running ": " shard " died with status " $NF ", and ran no more tests", lines - 5)
+      else if (!blamed) fail(shard " ended with status " $NF, lines - 2)
       next
     }
     /^========= / && !/COMPUTE-SANITIZER$|SUMMARY: 0 / && ++reports <= 10 { show($0) }
@@ -101,7 +104,7 @@ step_real() {
 }
 
 step_bench() {
-  "$root/bin/tally-bench" --json >"$logs/bench.json" || return
+  "$root/bin/tally-bench" --filter "$rows" --json >"$logs/bench.json" || return
   # Skipping is no error to tally-bench, but the GPU is why this script runs.
   ! grep -q '"status":"skipped"' "$logs/bench.json"
 }
@@ -117,6 +120,11 @@ while (($#)); do
   --jobs)
     [[ ${2-} =~ ^[1-9][0-9]*$ ]] || refuse "--jobs needs a positive number"
     jobs=$2
+    shift
+    ;;
+  --rows)
+    [[ -n ${2-} ]] || refuse "--rows needs a pattern"
+    rows=$2
     shift
     ;;
   *)
