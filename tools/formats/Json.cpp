@@ -3,10 +3,44 @@
 #include "tools/formats/Text.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/ConvertUTF.h"
 
 namespace tally::formats {
 
 static constexpr size_t maxDepth = 64;
+
+static constexpr size_t escapeSize = 6; // As in \u00e9.
+
+/// The unit of the escape that `text` starts with, or else zero.
+static llvm::UTF16 leadingEscape(llvm::StringRef text) {
+  llvm::StringRef digits = text.take_front(escapeSize);
+  llvm::UTF16 unit = 0;
+  return digits.consume_front("\\u") && !digits.getAsInteger(16, unit) ? unit
+                                                                       : 0;
+}
+
+/// LLVM 22's parser gets escaped characters of even planes wrong: it reads
+/// U+20000 as U+10000. So it is given them as UTF-8.
+static std::string unescapeSurrogatePairs(llvm::StringRef text) {
+  std::string result;
+  while (!text.empty()) {
+    std::array pair = {leadingEscape(text),
+                       leadingEscape(text.substr(escapeSize))};
+    bool startsPair = pair[0] >= 0xD800 && pair[0] < 0xDC00;
+    std::string character;
+    if (startsPair && llvm::convertUTF16ToUTF8String(pair, character)) {
+      result += character;
+      text = text.substr(2 * escapeSize);
+      continue;
+    }
+    // The character after a backslash starts no escape.
+    llvm::StringRef plain =
+        text.take_front(text.find('\\', text.front() == '\\' ? 2 : 1));
+    result += plain;
+    text = text.drop_front(plain.size());
+  }
+  return result;
+}
 
 /// The string that `text` starts with, quotes included.
 static llvm::StringRef leadingString(llvm::StringRef text) {
@@ -46,8 +80,9 @@ static void checkDepthAndKeys(llvm::StringRef text) {
 }
 
 llvm::json::Object parseJsonObject(llvm::StringRef text) {
-  checkDepthAndKeys(text);
-  llvm::Expected<llvm::json::Value> value = llvm::json::parse(text);
+  std::string unescaped = unescapeSurrogatePairs(text);
+  checkDepthAndKeys(unescaped);
+  llvm::Expected<llvm::json::Value> value = llvm::json::parse(unescaped);
   if (!value)
     fail("is not valid JSON: {0}", llvm::toString(value.takeError()));
   llvm::json::Object *object = value->getAsObject();
