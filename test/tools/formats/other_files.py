@@ -1,0 +1,44 @@
+# RUN: %python %s %t
+"""What is not a tensor file is named as what it is, whatever it is called."""
+
+import os
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from harness import equal, fails, parse_json, save, tally, write
+
+
+def refused(message, contents):
+    path = write("model.safetensors", contents)
+    fails(f"{path}: {message}", "run", "sum", path)
+
+
+with zipfile.ZipFile("model.pt", "w") as archive:
+    archive.writestr("model/data.pkl", pickle.dumps({}))
+np.savez("arrays.npz", x=np.ones(3))
+
+refused("is a zip archive, as torch.save writes", Path("model.pt").read_bytes())
+refused("is a NumPy .npz archive", Path("arrays.npz").read_bytes())
+refused("is a zip archive", b"PK\3\4")
+for protocol in (2, 5):
+    refused("is a Python pickle", pickle.dumps({"weight": [1.0]}, protocol))
+refused(
+    "is a Git LFS pointer, not the data; run `git lfs pull`",
+    b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 548105171\n",
+)
+refused("is a web page, not the data", b"<!DOCTYPE html>\n<title>404</title>")
+refused("is neither a .npy nor a .safetensors file", b"1.0, 2.0, 3.0\n")
+refused("is neither a .npy nor a .safetensors file", bytes(100))
+
+fails("gone.npy: cannot read: No such file or directory", "run", "sum", "gone.npy")
+fails(".: is a folder, not a file", "run", "sum", ".")
+fails("/dev/null: is a device, not a file", "run", "sum", os.devnull)
+
+# A pipe, as from `tally run sum <(zcat x.npy.gz)`.
+reader, writer = os.pipe()
+os.write(writer, Path(save("x.npy", [1, 2, 3])).read_bytes())
+os.close(writer)
+done = tally("run", "sum", f"/dev/fd/{reader}", "--json", pass_fds=[reader])
+equal(parse_json(done.stdout)["results"], {"result": 6})
