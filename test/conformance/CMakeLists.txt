@@ -16,6 +16,7 @@ add_executable(tally-conformance
   AccuracyTest.cpp
   CheckTest.cpp
   CorpusTest.cpp
+  HarnessTest.cpp
   HugeTest.cpp
   KnownAnswerTest.cpp
   LibraryTest.cpp

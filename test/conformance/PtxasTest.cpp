@@ -41,7 +41,8 @@ static const TestFamily family([] {
   for (const LibraryEntry &entry : libraryEntries())
     addTest("PtxasLibrary", entry.name(),
             [entry] { testKernel(entry.build()); });
-  for (const std::vector<Program> *programs : {&corpus(), &scalarPrograms()})
+  for (const std::vector<Program> *programs :
+       {&corpus(), &scalarPrograms(), &idiomPrograms()})
     for (const Program &program : *programs)
       addTest("PtxasCorpus", program.name, [&program] {
         testKernel(Kernel::fromSource(program.text, program.name));

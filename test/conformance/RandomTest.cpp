@@ -13,6 +13,8 @@ using namespace conformance;
 using namespace tally;
 
 static constexpr unsigned programCount = 200;
+/// With more, the largest state, nine 64-bit fields, outgrows shared memory.
+static constexpr unsigned mostWorkers = 16;
 
 static void testProgram(Stream &stream, unsigned seed) {
   std::string text = randomProgram(seed);
@@ -26,8 +28,8 @@ static void testProgram(Stream &stream, unsigned seed) {
       subject.sample(random, random.between(4096, 12000),
                      random.pick({Flavour::Tame, Flavour::Wide}))};
   for (const std::string &schedule :
-       {std::string(), randomSchedule(random, stream.device()),
-        randomSchedule(random, stream.device())}) {
+       {std::string(), randomSchedule(random, stream.device(), mostWorkers),
+        randomSchedule(random, stream.device(), mostWorkers)}) {
     Subject scheduled = subject.withSchedule(schedule);
     // One start for each schedule, since each may compile another variant.
     Start start = random.oneIn(2) ? Start::Aligned : random.pick(starts);

@@ -3,6 +3,7 @@
 
 #include "runtime/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
+#include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/KernelWriter.h"
 #include "test/conformance/programs/ScalarPrograms.h"
@@ -125,6 +126,13 @@ static void testProgram(Stream &stream, const Program &program) {
   subject.expectConforms(stream, subject.sample(arguments));
 }
 
+static void testOnSpecialValues(Stream &stream, const Subject &subject) {
+  Random random(2);
+  for (size_t size : {1000, 5000})
+    subject.expectConforms(stream,
+                           subject.sample(random, size, Flavour::Special));
+}
+
 /// Every op on constants of one type, which the compiler is free to fold.
 static std::string constantsProgram(DType type) {
   Random random(mlirName(type));
@@ -148,6 +156,16 @@ static const TestFamily family([] {
   for (const Program &program : scalarPrograms())
     addDeviceTest("Scalar", program.name,
                   [&program](Stream &stream) { testProgram(stream, program); });
+  for (const Program &program : idiomPrograms())
+    addDeviceTest("Scalar", program.name, [&program](Stream &stream) {
+      testOnSpecialValues(stream, Subject(program.text));
+    });
+  for (const Program &program : identityPrograms())
+    addDeviceTest("Scalar", program.name, [&program](Stream &stream) {
+      testOnSpecialValues(stream,
+                          Subject(program.text)
+                              .withSchedule(smallMapSchedule(stream.device())));
+    });
   for (DType type : scalarTypes)
     addDeviceTest("Scalar", "Rule2_FoldedConstants_" + mlirName(type),
                   [type](Stream &stream) {

@@ -67,7 +67,8 @@ DEVICE_TEST(Tree, Rule5_EveryCountOfLeaves) {
 DEVICE_TEST(Tree, Rule5_RandomSchedules) {
   Random random(6);
   for (unsigned round = 0; round < 24; ++round) {
-    std::string schedule = randomSchedule(random, stream.device());
+    std::string schedule =
+        randomSchedule(random, stream.device(), /*mostWorkers=*/32);
     Subject subject = hashKernel().withSchedule(schedule);
     for (size_t size : {random.between(1, 3000), random.between(3000, 40000),
                         random.between(40000, 600000)})

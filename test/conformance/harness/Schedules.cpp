@@ -1,5 +1,7 @@
 #include "test/conformance/harness/Schedules.h"
 
+#include <bit>
+
 using namespace conformance;
 
 std::vector<std::string>
@@ -14,6 +16,13 @@ conformance::fixedSchedules(const tally::Device &device) {
       "edge = [lane 5, unroll 3, loop 2], workers = 2, groups = 2>",
       "#tally.schedule<step = [unroll 1, loop 2, lane 5, unroll 1, loop 2], "
       "edge = [loop 5, lane 5], workers = 4, groups = 64>"};
+}
+
+std::string conformance::smallMapSchedule(const tally::Device &device) {
+  if (device.isHost())
+    return "#tally.schedule<step = [vector 3], edge = [loop 3]>";
+  return "#tally.schedule<step = [unroll 1, lane 5], edge = [lane 5], groups = "
+         "64>";
 }
 
 /// Vector bits first, then the other roles in any order.
@@ -33,23 +42,27 @@ static std::string randomLayout(Random &random, unsigned bits, unsigned vector,
 }
 
 std::string conformance::randomSchedule(Random &random,
-                                        const tally::Device &device) {
+                                        const tally::Device &device,
+                                        unsigned mostWorkers) {
   auto powerOfTwo = [&](unsigned mostBits) {
     return std::to_string(1 << random.between(0, mostBits));
   };
   unsigned stepBits = random.pick({10, 10, 10, 11, 11, 12});
   unsigned edgeBits = random.between(10, stepBits);
-  unsigned vector = device.isHost() ? random.between(0, 6) : 0;
+  unsigned vector =
+      device.isHost() ? random.between(0, random.pick({3, 4, 6})) : 0;
   unsigned lane = device.isHost() ? 0 : 5;
   // Compile time grows with the elements that are in flight at once.
-  unsigned unroll = random.between(0, vector > 4 ? 1 : 3);
+  unsigned unroll = random.between(0, vector > 4 ? 0 : vector > 2 ? 1 : 3);
 
   std::string text = "#tally.schedule<step = ";
   text += randomLayout(random, stepBits, vector, lane, unroll);
   text += ", edge = " +
           randomLayout(random, edgeBits, 0, lane, random.between(0, 2));
-  text +=
-      ", workers = " + powerOfTwo(device.isHost() ? 0 : random.pick({2, 5}));
+  text += ", workers = " +
+          powerOfTwo(device.isHost()
+                         ? 0
+                         : random.pick({2, std::countr_zero(mostWorkers)}));
   text += ", groups = " + powerOfTwo(4);
   return text + ", grain = " + powerOfTwo(13) + ">";
 }

@@ -10,8 +10,12 @@ namespace conformance {
 /// the loops for long rows early.
 std::vector<std::string> fixedSchedules(const tally::Device &device);
 
-/// Suits every kernel too.
-std::string randomSchedule(Random &random, const tally::Device &device);
+/// For maps with bodies so long that unrolled copies take seconds to compile.
+std::string smallMapSchedule(const tally::Device &device);
+
+/// On a GPU, `mostWorkers` bounds the shared memory that the schedule needs.
+std::string randomSchedule(Random &random, const tally::Device &device,
+                           unsigned mostWorkers);
 
 } // namespace conformance
 

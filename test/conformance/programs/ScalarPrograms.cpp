@@ -59,7 +59,6 @@ static void writeCastChains(Body &body) {
   }
 }
 
-/// Operands that tempt a folder: x + 0, 0 * x, x / -1, x - x and their like.
 static void writeIdentities(Body &body) {
   KernelWriter &writer = body.writer;
   Value x = body.x[0];
@@ -115,6 +114,59 @@ static void writeObservedNaNs(Body &body) {
           writer.apply("arith.select", {isNegative, root, body.x[0]}));
 }
 
+/// Looks like absf and negf, but moves bits: a NaN keeps its payload.
+static void writeSignMasks(Body &body) {
+  KernelWriter &writer = body.writer;
+  DType integer = integerLike(body.type);
+  uint64_t sign = signBitOf(body.type);
+  auto x = body.x.begin();
+  for (auto [head, mask] : {std::pair("arith.andi", sign - 1),
+                            {"arith.xori", sign},
+                            {"arith.ori", sign}})
+    for (DType stored : {integer, body.type}) {
+      Value bits = writer.convert("arith.bitcast", *x++, integer);
+      Value masked = writer.apply(head, {bits, writer.constant(integer, mask)});
+      body.yield(head, writer.convert("arith.bitcast", masked, stored));
+    }
+}
+
+/// Stores the low bits of a register that holds a float.
+static void writeTruncatedBits(Body &body) {
+  KernelWriter &writer = body.writer;
+  auto x = body.x.begin();
+  for (DType narrow : {DType::I8, DType::I16, DType::I32}) {
+    if (widthOf(narrow) >= widthOf(body.type))
+      break;
+    Value factor = writer.constant(body.type, encode(body.type, 1.7));
+    Value product = writer.apply("arith.mulf", {*x++, factor});
+    Value bits =
+        writer.convert("arith.bitcast", product, integerLike(body.type));
+    body.yield("low", writer.convert("arith.trunci", bits, narrow));
+  }
+}
+
+/// Negating the least value wraps, even if a wider register holds the result.
+static void writeNegations(Body &body) {
+  KernelWriter &writer = body.writer;
+  auto constant = [&](double value) {
+    return writer.constant(body.type, encode(body.type, value));
+  };
+  auto x = body.x.begin();
+  for (bool compares : {false, true})
+    for (const Value &negated :
+         {writer.apply("arith.subi", {constant(0), *x++}),
+          writer.apply("arith.muli", {*x++, constant(-1)}),
+          writer.apply("arith.muli", {*x++, constant(-2)}),
+          writer.apply("math.absi", {*x++})}) {
+      DType wider = body.type == DType::I32 ? DType::I64 : DType::I32;
+      body.yield(
+          "negated",
+          compares ? writer.apply(ScalarOp{"arith.cmpi slt,", {}, DType::Bool},
+                                  {negated, body.x.back()})
+                   : writer.convert("arith.extsi", negated, wider));
+    }
+}
+
 static Program writeMap(const std::string &name, DType type, size_t arity,
                         void (*write)(Body &)) {
   KernelWriter writer;
@@ -139,12 +191,9 @@ const std::vector<Program> &conformance::scalarPrograms() {
       programs.push_back(
           writeMap("Rule2_UnaryOpsAndCasts", type, 1, writeEveryOp));
       programs.push_back(writeMap("Rule2_BinaryOps", type, 2, writeEveryOp));
-      if (type == DType::Bool)
-        continue;
-      programs.push_back(
-          writeMap("Rule2_CastChains", type, 1, writeCastChains));
-      programs.push_back(
-          writeMap("Rule2_Identities", type, 1, writeIdentities));
+      if (type != DType::Bool)
+        programs.push_back(
+            writeMap("Rule2_CastChains", type, 1, writeCastChains));
     }
     for (DType type : floatTypes) {
       programs.push_back(
@@ -152,6 +201,33 @@ const std::vector<Program> &conformance::scalarPrograms() {
       programs.push_back(
           writeMap("Rule7_ObservedNaNs", type, 2, writeObservedNaNs));
     }
+    return programs;
+  }();
+  return all;
+}
+
+const std::vector<Program> &conformance::identityPrograms() {
+  static const std::vector<Program> all = [] {
+    std::vector<Program> programs;
+    for (DType type : scalarTypes)
+      if (type != DType::Bool)
+        programs.push_back(
+            writeMap("Rule2_Identities", type, 1, writeIdentities));
+    return programs;
+  }();
+  return all;
+}
+
+const std::vector<Program> &conformance::idiomPrograms() {
+  static const std::vector<Program> all = [] {
+    std::vector<Program> programs;
+    for (DType type : floatTypes) {
+      programs.push_back(writeMap("Rule7_SignMasks", type, 6, writeSignMasks));
+      programs.push_back(
+          writeMap("Rule2_TruncatedBits", type, 3, writeTruncatedBits));
+    }
+    for (DType type : {DType::I8, DType::I16, DType::I32})
+      programs.push_back(writeMap("Rule2_Negations", type, 9, writeNegations));
     return programs;
   }();
   return all;
