@@ -89,7 +89,7 @@ DEVICE_TEST(Memory, Rule4_ATotalCarriesOverBetweenCalls) {
 DEVICE_TEST(Memory, Rule6_AnyShapeIsOneRow) {
   Subject subject(corpusText("Rule5_OperandOrder_i8"));
   Random random(6);
-  for (auto [size, shape] :
+  for (const auto &[size, shape] :
        std::vector<std::pair<size_t, Array>>{{1, {}},
                                              {0, {4, 0, 3}},
                                              {3000, {3, 1000}},

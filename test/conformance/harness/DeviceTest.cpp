@@ -65,7 +65,7 @@ static void addTestsWithoutGpu(const std::string &reason) {
   std::map<std::string, unsigned> counts;
   for (const DeviceTest &test : deviceTests)
     ++counts[test.suite];
-  for (auto [suite, count] : counts)
+  for (const auto &[suite, count] : counts)
     addTest(suite, "All/cuda", [reason, count] {
       GTEST_SKIP() << count << " tests need a GPU: " << reason;
     });

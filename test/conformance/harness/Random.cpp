@@ -1,15 +1,15 @@
 #include "test/conformance/harness/Random.h"
 
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/xxhash.h"
+
 #include <algorithm>
 #include <cmath>
 
 using namespace conformance;
 using namespace tally;
 
-Random::Random(const std::string &seed) {
-  std::seed_seq sequence(seed.begin(), seed.end());
-  engine.seed(sequence);
-}
+Random::Random(const std::string &seed) : Random(llvm::xxh3_64bits(seed)) {}
 
 uint64_t Random::tame(DType dtype) {
   if (!isFloat(dtype))
