@@ -48,7 +48,7 @@ void tally::printLayout(AsmPrinter &printer, ArrayRef<Role> layout) {
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    ArrayRef<Role> step, ArrayRef<Role> edge,
                                    unsigned workers, unsigned groups,
-                                   unsigned grain) {
+                                   unsigned grain, unsigned /*prefetch*/) {
   auto isVector = [](Role role) { return role == Role::Vector; };
   if (llvm::any_of(step.drop_while(isVector), isVector))
     return emitError() << "the vector bits of a step must be its lowest";

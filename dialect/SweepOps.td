@@ -36,6 +36,9 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     has no vectors and is no larger than `step`. Where the order of joins
     matters, both hold whole leaves: ten bits or more.
 
+    If `prefetch` is not 0, steps with vectors ask for memory that many bytes
+    ahead of their accesses.
+
     ```mlir
     #tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2],
                     edge = [lane 5, unroll 3, loop 2], workers = 8, groups = 4096>
@@ -46,7 +49,8 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     Tally_LayoutParameter:$edge,
     DefaultValuedParameter<"unsigned", "1">:$workers,
     DefaultValuedParameter<"unsigned", "1">:$groups,
-    DefaultValuedParameter<"unsigned", "1">:$grain);
+    DefaultValuedParameter<"unsigned", "1">:$grain,
+    DefaultValuedParameter<"unsigned", "0">:$prefetch);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

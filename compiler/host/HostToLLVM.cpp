@@ -1,10 +1,12 @@
 #include "compiler/host/Passes.h"
+#include "compiler/lowering/CodeBuilder.h"
 #include "compiler/lowering/ToLLVM.h"
 #include "dialect/Dialect.h"
 
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tally {
 #define GEN_PASS_DEF_HOSTTOLLVM
@@ -18,8 +20,11 @@ namespace {
 struct HostToLLVMPass : mlir::tally::impl::HostToLLVMBase<HostToLLVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
-    converter.addConversion([](BFloat16Type type) -> Type {
-      return IntegerType::get(type.getContext(), 16);
+    converter.addConversion([](Type type) -> std::optional<Type> {
+      if (isa<BFloat16Type, VectorType>(type) &&
+          getElementTypeOrSelf(type).isBF16())
+        return getBitsType(type);
+      return std::nullopt;
     });
     ConversionTarget target(getContext());
     for (ProgramOp program : getOperation().getOps<ProgramOp>()) {

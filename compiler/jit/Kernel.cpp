@@ -1,6 +1,7 @@
 #include "compiler/jit/Kernel.h"
 #include "compiler/jit/Compile.h"
 #include "runtime/LoadedVariant.h"
+#include "runtime/cpu/ProcessLocal.h"
 
 #include <map>
 #include <mutex>
@@ -30,7 +31,7 @@ public:
     Alignment alignment =
         device.isHost() ? Alignment::Byte : getAlignment(bound);
 
-    std::lock_guard lock(mutex);
+    std::lock_guard lock(mutex.get());
     auto found = variants.find({&device, alignment});
     if (found == variants.end())
       found = variants
@@ -55,7 +56,7 @@ private:
     return Alignment::Byte;
   }
 
-  std::mutex mutex;
+  ProcessLocal<std::mutex> mutex;
   /// Each variant keeps its device alive, so no address is ever reused.
   std::map<std::pair<const Device *, Alignment>, LoadedVariant> variants;
 };

@@ -61,6 +61,16 @@ void Array::store(CodeBuilder &b, Value index, Value value) const {
     vector::StoreOp::create(b, value, memref, position, false, align);
 }
 
+void Array::prefetch(CodeBuilder &b, Value index, unsigned count,
+                     unsigned distance) const {
+  constexpr unsigned lineBytes = 64;
+  unsigned bytes = getByteWidth(element);
+  for (unsigned offset = 0; offset < count * bytes; offset += lineBytes)
+    memref::PrefetchOp::create(
+        b, memref, getPosition(b, b.add(index, (offset + distance) / bytes)),
+        /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
+}
+
 Values mlir::tally::loadEach(CodeBuilder &b, ArrayRef<Array> arrays,
                              Value index) {
   return llvm::map_to_vector(

@@ -21,6 +21,10 @@ public:
   Value load(CodeBuilder &b, Value index, unsigned slots = 1) const;
   void store(CodeBuilder &b, Value index, Value value) const;
 
+  /// Asks for the cache lines of `count` elements, `distance` bytes past them.
+  void prefetch(CodeBuilder &b, Value index, unsigned count,
+                unsigned distance) const;
+
 private:
   Array(Value memref, Type element, unsigned alignment, unsigned stride)
       : memref(memref), element(element), alignment(alignment), stride(stride) {

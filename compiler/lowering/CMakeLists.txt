@@ -10,6 +10,7 @@ tally_mlir_library(TallyLowering
   LowerToLoops.cpp
   Plans.cpp
   Scheduling.cpp
+  SoftBF16.cpp
   StateFields.cpp
   Step.cpp
   ToExecutable.cpp

@@ -4,6 +4,7 @@
 #include "compiler/lowering/Casts.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -15,25 +16,67 @@ const llvm::fltSemantics &mlir::tally::getSemantics(Type type) {
   return mlir::cast<FloatType>(getElementTypeOrSelf(type)).getFloatSemantics();
 }
 
+/// Turns sign and magnitude into two's complement order, and back.
+static Value flipNegatives(CodeBuilder &b, Value bits) {
+  Value sign = b.shrSigned(bits, getBitWidth(bits.getType()) - 1);
+  return b.bitXor(bits, b.shr(sign, 1));
+}
+
+/// In that order the NaNs lie beyond both infinities. Adding this wraps those
+/// at one end around to the other.
+static int64_t getNaNRotation(Type type, bool nanIsGreatest) {
+  unsigned fractionBits = APFloat::semanticsPrecision(getSemantics(type)) - 1;
+  int64_t nansOfOneSign = (int64_t(1) << fractionBits) - 1;
+  return nanIsGreatest ? -nansOfOneSign : nansOfOneSign;
+}
+
+Value mlir::tally::toOrderedBits(CodeBuilder &b, Value value,
+                                 bool nanIsGreatest) {
+  return b.add(flipNegatives(b, b.toBits(value)),
+               getNaNRotation(value.getType(), nanIsGreatest));
+}
+
+Value mlir::tally::fromOrderedBits(CodeBuilder &b, Value bits, Type type,
+                                   bool nanIsGreatest) {
+  return b.fromBits(
+      flipNegatives(b, b.sub(bits, getNaNRotation(type, nanIsGreatest))), type);
+}
+
 Value CastEmitter::widenToF32(Value value) {
   Type wide = withElement(value.getType(), b.getF32Type());
   if (getBitWidth(value.getType()) >= 32)
     return value;
-  if (integerBF16 && getElementTypeOrSelf(value).isBF16())
+  if (softHalves && getElementTypeOrSelf(value).isBF16())
     return b.fromBits(b.shl(b.resize(b.toBits(value), b.getI32Type()), 16),
                       wide);
   return arith::ExtFOp::create(b, wide, value);
 }
 
+Value mlir::tally::roundToHighHalf(CodeBuilder &b, Value value) {
+  Value bits = b.toBits(value);
+  return b.add(b.add(bits, 0x7FFF), b.bitAnd(b.shr(bits, 16), 1));
+}
+
+/// For a vector, one shuffle is cheaper than a shift and a truncation.
+static Value takeHighHalves(CodeBuilder &b, Value words) {
+  int64_t slots = getSlots(words.getType());
+  if (slots == 1)
+    return b.resize(b.shr(words, 16), b.getI16Type());
+  Value halves = vector::BitCastOp::create(
+      b, VectorType::get(2 * slots, b.getI16Type()), words);
+  auto odd = llvm::map_to_vector(llvm::seq(slots),
+                                 [](int64_t i) { return 2 * i + 1; });
+  return vector::ShuffleOp::create(b, halves, halves, odd);
+}
+
 Value CastEmitter::narrowFromF32(Value value, Type element) {
   Type narrow = withElement(value.getType(), element);
-  if (!integerBF16 || !element.isBF16())
+  if (!softHalves || !element.isBF16())
     return arith::TruncFOp::create(b, narrow, value);
-  Value bits = b.toBits(value);
-  Value rounded = b.add(b.add(bits, 0x7FFF), b.bitAnd(b.shr(bits, 16), 1));
+  Value rounded = roundToHighHalf(b, value);
   Value isNumber = CmpFOp::create(b, CmpFPredicate::ORD, value, value);
-  Value high = b.shr(b.select(isNumber, rounded, 0x7FC00000), 16);
-  return b.fromBits(b.resize(high, b.getI16Type()), narrow);
+  return b.fromBits(takeHighHalves(b, b.select(isNumber, rounded, 0x7FC00000)),
+                    narrow);
 }
 
 Value CastEmitter::roundToOddF32(Value value) {

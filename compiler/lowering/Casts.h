@@ -9,8 +9,7 @@ namespace mlir::tally {
 /// backend rounds twice or hands to a library.
 class CastEmitter {
 public:
-  CastEmitter(CodeBuilder &b, bool integerBF16)
-      : b(b), integerBF16(integerBF16) {}
+  CastEmitter(CodeBuilder &b, bool softHalves) : b(b), softHalves(softHalves) {}
 
   Value cast(Value value, Type element, bool isUnsigned = false);
 
@@ -24,10 +23,20 @@ private:
   Value integerToOddF32(Value value, bool isUnsigned);
 
   CodeBuilder &b;
-  bool integerBF16;
+  bool softHalves;
 };
 
 const llvm::fltSemantics &getSemantics(Type type);
+
+/// The bits of an f32 that is not NaN, with the nearest bf16 in their high
+/// half.
+Value roundToHighHalf(CodeBuilder &b, Value value);
+
+/// A float as a signed integer that orders the same way, with -0 below +0, and
+/// every NaN at the top or at the bottom.
+Value toOrderedBits(CodeBuilder &b, Value value, bool nanIsGreatest);
+Value fromOrderedBits(CodeBuilder &b, Value bits, Type type,
+                      bool nanIsGreatest);
 
 } // namespace mlir::tally
 

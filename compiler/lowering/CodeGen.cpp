@@ -30,7 +30,8 @@ mlir::tally::createTargetMachine(StringRef triple, StringRef cpu,
 }
 
 /// The schedule has already unrolled and vectorised, so only clean-up is left.
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     FunctionHooks hooks) {
   llvm::FunctionAnalysisManager functions;
   llvm::ModuleAnalysisManager modules;
   llvm::PassBuilder builder(&machine);
@@ -43,14 +44,21 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   passes.addPass(llvm::EarlyCSEPass());
   passes.addPass(llvm::InstCombinePass());
   passes.addPass(llvm::SimplifyCFGPass());
-  for (llvm::Function &function : module)
-    if (!function.isDeclaration())
-      passes.run(function, functions);
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    if (hooks.beforeOptimizing)
+      hooks.beforeOptimizing(function);
+    passes.run(function, functions);
+    if (hooks.afterOptimizing)
+      hooks.afterOptimizing(function);
+  }
 }
 
 FailureOr<std::string> mlir::tally::generateCode(ProgramOp program,
                                                  llvm::TargetMachine &machine,
-                                                 CodeFormat format) {
+                                                 CodeFormat format,
+                                                 FunctionHooks hooks) {
   registerBuiltinDialectTranslation(*program.getContext());
   registerLLVMDialectTranslation(*program.getContext());
   llvm::LLVMContext context;
@@ -61,7 +69,7 @@ FailureOr<std::string> mlir::tally::generateCode(ProgramOp program,
     return failure();
   module->setTargetTriple(machine.getTargetTriple());
   module->setDataLayout(machine.createDataLayout());
-  optimize(*module, machine);
+  optimize(*module, machine, hooks);
 
   SmallString<0> code;
   llvm::raw_svector_ostream stream(code);

@@ -7,6 +7,7 @@
 #include <string>
 
 namespace llvm {
+class Function;
 class TargetMachine;
 } // namespace llvm
 
@@ -19,11 +20,18 @@ enum class CodeFormat : uint8_t { LlvmIR, Assembly, Object };
 std::unique_ptr<llvm::TargetMachine>
 createTargetMachine(StringRef triple, StringRef cpu, StringRef features);
 
+/// A target's own rewrites of the LLVM IR.
+struct FunctionHooks {
+  void (*beforeOptimizing)(llvm::Function &) = nullptr;
+  void (*afterOptimizing)(llvm::Function &) = nullptr;
+};
+
 /// Takes a program's code from the llvm dialect through LLVM. The context needs
 /// the translations of any other dialect in the code.
 FailureOr<std::string> generateCode(ProgramOp program,
                                     llvm::TargetMachine &machine,
-                                    CodeFormat format);
+                                    CodeFormat format,
+                                    FunctionHooks hooks = {});
 
 } // namespace mlir::tally
 

@@ -1,8 +1,10 @@
 #include "compiler/lowering/Casts.h"
 #include "compiler/lowering/Passes.h"
+#include "compiler/lowering/SoftBF16.h"
 #include "dialect/Dialect.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,18 +20,14 @@ using arith::CmpFOp;
 using arith::CmpFPredicate;
 using arith::CmpIPredicate;
 
-static bool hasBF16(Value value) {
-  return getElementTypeOrSelf(value).isBF16();
-}
-
 namespace {
 
 /// Builds replacements directly. The rewrite drivers would also fold, and
 /// upstream's folds do not keep every rounding.
 class Expander {
 public:
-  Expander(Operation *op, bool integerBF16)
-      : b(op->getLoc(), op), casts(b, integerBF16), integerBF16(integerBF16) {}
+  Expander(Operation *op, bool softHalves)
+      : b(op->getLoc(), op), casts(b, softHalves), softHalves(softHalves) {}
 
   /// Gives null if `op` can stay.
   Value expand(Operation *op) {
@@ -60,11 +58,11 @@ public:
         })
         .Case([&](CanonicalNaNOp pin) { return canonicalNaN(pin.getInput()); })
         .Case([&](CopySignOp copy) { return copySign(copy); })
+        .Case<MaximumFOp, MinimumFOp>([&](auto pick) {
+          return pickHalf(pick.getLhs(), pick.getRhs(), isa<MaximumFOp>(op));
+        })
         .Case([&](FmaOp fma) { return narrowFma(fma); })
         .Case([&](ConstantOp constant) { return bf16Constant(constant); })
-        .Case<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MaximumFOp, MinimumFOp,
-              CmpFOp, AbsFOp, SqrtOp, FloorOp, CeilOp, TruncOp, RoundEvenOp>(
-            [&](auto) { return bf16InF32(op); })
         .Default(Value());
   }
 
@@ -113,11 +111,10 @@ private:
                     b.integer(bits.getType(), APInt::getSignedMaxValue(width)));
   }
 
-  /// Narrow floats are compared as integers, which needs no conversion.
   Value compareWithInf(Value x, CmpFPredicate asFloats, CmpIPredicate asBits) {
     Type type = x.getType();
     APFloat inf = APFloat::getInf(getSemantics(type));
-    if (getBitWidth(type) < 32)
+    if (softHalves && getBitWidth(type) < 32)
       return b.compare(asBits, magnitudeBits(x),
                        inf.bitcastToAPInt().getSExtValue());
     Value size = math::AbsFOp::create(b, x);
@@ -140,6 +137,16 @@ private:
   Value copySign(math::CopySignOp op) {
     Value sign = b.bitXor(b.toBits(op.getRhs()), magnitudeBits(op.getRhs()));
     return b.fromBits(b.bitOr(sign, magnitudeBits(op.getLhs())), op.getType());
+  }
+
+  Value pickHalf(Value x, Value y, bool greater) {
+    if (!softHalves || getBitWidth(x.getType()) >= 32)
+      return {};
+    Value xOrder = toOrderedBits(b, x, greater);
+    Value yOrder = toOrderedBits(b, y, greater);
+    Value takeX = b.compare(greater ? CmpIPredicate::sgt : CmpIPredicate::slt,
+                            xOrder, yOrder);
+    return b.fromBits(b.select(takeX, b.toBits(x), b.toBits(y)), x.getType());
   }
 
   /// The product is exact in the wide type, and the sum is rounded to odd with
@@ -170,7 +177,7 @@ private:
 
   Value bf16Constant(arith::ConstantOp op) {
     APFloat value(0.0);
-    if (!integerBF16 || !hasBF16(op) ||
+    if (!softHalves || !getElementTypeOrSelf(op.getType()).isBF16() ||
         !matchPattern(op.getValue(), m_ConstantFloat(&value)))
       return {};
     return b.fromBits(
@@ -178,25 +185,9 @@ private:
         op.getType());
   }
 
-  /// f32 has over twice the precision, so the second rounding changes nothing.
-  Value bf16InF32(Operation *op) {
-    if (!integerBF16 || !hasBF16(op->getOperand(0)))
-      return {};
-    Values operands = llvm::map_to_vector(op->getOperands(), [&](Value x) {
-      return casts.cast(x, b.getF32Type());
-    });
-    Operation *wide = b.clone(*op);
-    wide->setOperands(operands);
-    Value result = wide->getResult(0);
-    if (!hasBF16(result))
-      return result;
-    result.setType(operands.front().getType());
-    return casts.cast(result, b.getBF16Type());
-  }
-
   CodeBuilder b;
   CastEmitter casts;
-  bool integerBF16;
+  bool softHalves;
 };
 
 struct ExpandArithmeticPass
@@ -204,15 +195,20 @@ struct ExpandArithmeticPass
   using Base::Base;
 
   void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
+    for (Operation &root :
+         llvm::make_early_inc_range(getOperation().getOps())) {
       // A kernel's verifier refuses some of what this pass emits.
-      if (op->getParentOfType<KernelOp>())
-        return;
-      if (Value replacement = Expander(op, integerBF16).expand(op)) {
-        op->getResult(0).replaceAllUsesWith(replacement);
-        op->erase();
-      }
-    });
+      if (isa<KernelOp>(root))
+        continue;
+      if (softHalves)
+        root.walk(computeBF16InF32);
+      root.walk([&](Operation *op) {
+        if (Value replacement = Expander(op, softHalves).expand(op)) {
+          op->getResult(0).replaceAllUsesWith(replacement);
+          op->erase();
+        }
+      });
+    }
   }
 };
 

@@ -21,10 +21,12 @@ def ExpandArithmetic : Pass<"tally-expand-arithmetic", "::mlir::ModuleOp"> {
     a backend would round twice or leave to a library.
   }];
   let options = [
-    Option<"integerBF16", "integer-bf16", "bool", "false",
-           "Compute bf16 in f32, and convert it with integer operations">
+    Option<"softHalves", "soft-halves", "bool", "false",
+           "For machines without 16-bit float arithmetic: compare f16 and bf16 as "
+           "integers, convert bf16 as integers, and compute it in f32">
   ];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::vector::VectorDialect"
   ];
 }

@@ -36,16 +36,30 @@ mlir::tally::makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs) {
   return layout;
 }
 
+static ScheduleAttr parseSchedule(MLIRContext *context, StringRef text) {
+  std::string reason;
+  Attribute parsed;
+  {
+    ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
+      if (reason.empty())
+        reason = ": " + diagnostic.str();
+    });
+    parsed = parseAttribute(text, context);
+  }
+  auto schedule = dyn_cast_if_present<ScheduleAttr>(parsed);
+  if (!schedule)
+    emitError(UnknownLoc::get(context), "expected a #tally.schedule, not ")
+        << text << reason;
+  return schedule;
+}
+
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {
   MLIRContext *context = module.getContext();
   ScheduleAttr forcedSchedule;
   if (!forced.empty()) {
-    Attribute parsed = parseAttribute(forced, context);
-    if (!parsed)
-      return failure();
-    forcedSchedule = dyn_cast<ScheduleAttr>(parsed);
+    forcedSchedule = parseSchedule(context, forced);
     if (!forcedSchedule)
-      return module.emitError("expected a #tally.schedule, not ") << parsed;
+      return failure();
   }
 
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {

@@ -177,27 +177,11 @@ Value Field::getEncodedIdentity(CodeBuilder &b, unsigned slots) const {
   return getIdentity(b, getEncodedKind(), encoded);
 }
 
-/// Turns sign and magnitude into two's complement order, and back.
-static Value flipNegatives(CodeBuilder &b, Value bits) {
-  Value sign = b.shrSigned(bits, getBitWidth(bits.getType()) - 1);
-  return b.bitXor(bits, b.shr(sign, 1));
-}
-
-/// In that order the NaNs lie beyond both infinities. Adding this wraps those
-/// at the losing end around to the winning one.
-static int64_t getNaNRotation(const Field &field) {
-  unsigned fractionBits =
-      APFloat::semanticsPrecision(getSemantics(field.type)) - 1;
-  int64_t nansOfOneSign = (int64_t(1) << fractionBits) - 1;
-  return field.anyOrder == CombiningKind::MAXIMUMF ? -nansOfOneSign
-                                                   : nansOfOneSign;
-}
-
 Value Field::encode(CodeBuilder &b, Value value) const {
   if (encoding == Encoding::Plain)
     return value;
   if (encoding == Encoding::OrderedBits)
-    return b.add(flipNegatives(b, b.toBits(value)), getNaNRotation(*this));
+    return toOrderedBits(b, value, anyOrder == CombiningKind::MAXIMUMF);
   return b.resize(value, getEncodedType());
 }
 
@@ -205,8 +189,7 @@ Value Field::decode(CodeBuilder &b, Value value, Value stepStart) const {
   if (encoding == Encoding::Plain)
     return value;
   if (encoding == Encoding::OrderedBits)
-    return b.fromBits(flipNegatives(b, b.sub(value, getNaNRotation(*this))),
-                      type);
+    return fromOrderedBits(b, value, type, anyOrder == CombiningKind::MAXIMUMF);
   Value wide = b.resize(value, type, /*isSigned=*/true);
   if (encoding == Encoding::SmallSum)
     return wide;

@@ -170,6 +170,20 @@ private:
     }
   }
 
+  void prefetch(Value base, ArrayRef<unsigned> offsets) {
+    SweepOp sweep = source.sweep;
+    unsigned distance = sweep.getScheduleAttr().getPrefetch();
+    if (distance == 0 || slots == 1)
+      return;
+    auto isContiguous = [](Role role) { return role != Role::Loop; };
+    unsigned run = 1U << layout.take_while(isContiguous).size();
+    for (unsigned offset : offsets)
+      if (offset % run == 0)
+        for (const Array &array :
+             llvm::concat<const Array>(source.inputs, source.outputs))
+          array.prefetch(b, b.add(base, offset), run, distance);
+  }
+
   Value addSlotNumbers(Value offset) {
     if (slots == 1)
       return offset;
@@ -185,6 +199,7 @@ private:
     Value base = b.add(start, b.resize(laneOffset, b.getI64Type()));
     Value slotOffsets = addSlotNumbers(laneOffset);
     SmallVector<unsigned> offsets = getUnrolledOffsets();
+    prefetch(base, offsets);
     SmallVector<Values> inputs, outputs(source.outputs.size());
     for (const Array &array : source.inputs)
       inputs.push_back(loadRegisters(array, base, offsets));

@@ -34,7 +34,7 @@ void mlir::tally::buildCpuPipeline(OpPassManager &passes,
   addFusion(passes);
   passes.addPass(createCpuSchedule({.schedule = options.schedule}));
   passes.addPass(createLowerToLoops({Alignment::Byte}));
-  passes.addPass(createExpandArithmetic({.integerBF16 = true}));
+  passes.addPass(createExpandArithmetic({.softHalves = true}));
   passes.addPass(createConvertTallyToCpu());
   passes.addPass(createHostToLLVM());
 }

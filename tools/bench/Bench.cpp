@@ -22,14 +22,10 @@ void Bench::compileAhead(std::span<const Job> jobs) {
   pool.wait();
 }
 
-const Timing &Bench::ceilingFor(const Work &work) {
-  Timing &fastest = ceilings[{work.traffic(), work.tensorBytes()}];
+const Contender &Bench::ceilingFor(const Work &work) {
+  Contender &fastest = ceilings[{work.traffic(), work.tensorBytes()}];
   if (fastest.name.empty())
-    for (const Contender &kernel : platform->ceilings(work)) {
-      double seconds = workload->time(kernel);
-      if (fastest.name.empty() || seconds < fastest.seconds)
-        fastest = {kernel.name, seconds};
-    }
+    fastest = workload->pickFastest(platform->ceilings(work));
   return fastest;
 }
 
@@ -51,17 +47,20 @@ void Bench::measure(const Job &job, Outcome &outcome) {
     workload.emplace(*platform, job.row.work);
     workloadRow = job.row.name;
   }
-  auto timeAndCheck = [&](const Contender &contender) {
-    auto [seconds, mistake] = workload->timeAndCheck(contender);
-    if (!mistake.empty())
-      outcome.set(Status::Failed, contender.name + " " + mistake);
-    return seconds;
+  auto timeAndCheck = [&](const Contender &contender,
+                          const Contender *ceiling) {
+    Measurement measured = workload->timeAndCheck(contender, ceiling);
+    if (!measured.mistake.empty())
+      outcome.set(Status::Failed, contender.name + " " + measured.mistake);
+    return measured;
   };
-  outcome.ceiling = ceilingFor(job.row.work);
-  outcome.seconds = timeAndCheck(*tally);
+  const Contender &ceiling = ceilingFor(job.row.work);
+  Measurement measured = timeAndCheck(*tally, &ceiling);
+  outcome.seconds = measured.seconds;
+  outcome.ceiling = {ceiling.name, measured.ceilingSeconds};
   if (job.schedule.empty())
     for (const Contender &peer : platform->peers(job.row.work))
-      outcome.peers.push_back({peer.name, timeAndCheck(peer)});
+      outcome.peers.push_back({peer.name, timeAndCheck(peer, nullptr).seconds});
 }
 
 } // namespace tally::bench

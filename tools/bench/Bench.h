@@ -24,12 +24,12 @@ public:
   void measure(const Job &job, Outcome &outcome);
 
 private:
-  const Timing &ceilingFor(const Work &work);
+  const Contender &ceilingFor(const Work &work);
 
   std::unique_ptr<Platform> platform;
   std::map<const Job *, std::optional<Contender>> compiled;
   /// By traffic and bytes of a tensor.
-  std::map<std::pair<Traffic, size_t>, Timing> ceilings;
+  std::map<std::pair<Traffic, size_t>, Contender> ceilings;
   std::optional<Workload> workload;
   std::string workloadRow;
 };

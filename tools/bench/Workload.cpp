@@ -69,13 +69,23 @@ Workload::Case Workload::makeCase(Data a) const {
   return {std::move(a), std::move(scalars), std::move(written)};
 }
 
-double Workload::time(const Contender &contender) {
-  return medianSeconds(record(contender));
+Contender Workload::pickFastest(const std::vector<Contender> &ceilings) {
+  std::vector<Platform::Replay> replays;
+  replays.reserve(ceilings.size());
+  for (const Contender &ceiling : ceilings)
+    replays.push_back(record(ceiling));
+  std::vector<double> seconds = medianSeconds(replays);
+  return ceilings[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
-Measurement Workload::timeAndCheck(const Contender &contender) {
+Measurement Workload::timeAndCheck(const Contender &contender,
+                                   const Contender *ceiling) {
   Platform::Replay replay = record(contender);
-  Measurement measurement{medianSeconds(replay), ""};
+  std::vector<Platform::Replay> replays = {replay};
+  if (ceiling)
+    replays.push_back(record(*ceiling));
+  std::vector<double> seconds = medianSeconds(replays);
+  Measurement measurement{seconds.front(), ceiling ? seconds.back() : 0, ""};
   for (const Case &input : cases) {
     prepare(input);
     replay();
@@ -101,13 +111,24 @@ Platform::Replay Workload::record(const Contender &contender) {
       contender.waits);
 }
 
-double Workload::medianSeconds(const Platform::Replay &replay) const {
-  double warmUp = replay();
-  std::vector<double> samples(
-      std::clamp(size_t(secondsToSample / warmUp) | 1, minSamples, maxSamples));
-  std::ranges::generate(samples, std::cref(replay));
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2] / copies;
+std::vector<double>
+Workload::medianSeconds(const std::vector<Platform::Replay> &replays) const {
+  double warmUp = 0;
+  for (const Platform::Replay &replay : replays)
+    warmUp = std::max(warmUp, replay());
+  size_t turns =
+      std::clamp(size_t(secondsToSample / warmUp) | 1, minSamples, maxSamples);
+  std::vector<std::vector<double>> samples(replays.size());
+  for (size_t turn = 0; turn < turns; ++turn)
+    for (size_t i = 0; i < replays.size(); ++i)
+      samples[i].push_back(replays[i]());
+
+  std::vector<double> medians;
+  for (std::vector<double> &times : samples) {
+    std::ranges::sort(times);
+    medians.push_back(times[turns / 2] / copies);
+  }
+  return medians;
 }
 
 void Workload::fill(std::byte *buffer, const Data &data) {

@@ -9,6 +9,8 @@ namespace tally::bench {
 struct Measurement {
   /// The median time of one launch.
   double seconds = 0;
+  /// The same for the ceiling that took turns with it, if any.
+  double ceilingSeconds = 0;
   /// What was wrong with the results, or empty.
   std::string mistake;
 };
@@ -20,11 +22,12 @@ class Workload {
 public:
   Workload(Platform &platform, Work work);
 
-  /// For a ceiling, whose results mean nothing.
-  double time(const Contender &contender);
+  /// The fastest of these ceilings, whose results mean nothing.
+  Contender pickFastest(const std::vector<Contender> &ceilings);
 
   /// Times the contender, then checks the very launches that were timed.
-  Measurement timeAndCheck(const Contender &contender);
+  Measurement timeAndCheck(const Contender &contender,
+                           const Contender *ceiling = nullptr);
 
 private:
   /// Inputs, and the right results for them.
@@ -36,7 +39,10 @@ private:
 
   Case makeCase(Data a) const;
   Platform::Replay record(const Contender &contender);
-  double medianSeconds(const Platform::Replay &replay) const;
+  /// The replays take turns, so that a machine whose speed drifts treats them
+  /// alike.
+  std::vector<double>
+  medianSeconds(const std::vector<Platform::Replay> &replays) const;
   void fill(std::byte *buffer, const Data &data);
   void prepare(const Case &input);
   std::string checkScalars(const Contender &contender, const Case &input);

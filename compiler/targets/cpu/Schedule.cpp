@@ -22,7 +22,8 @@ namespace {
 
 class CpuScheduler : public Scheduler {
 public:
-  explicit CpuScheduler(unsigned vectorBytes) : vectorBytes(vectorBytes) {}
+  CpuScheduler(unsigned vectorBytes, unsigned prefetch)
+      : vectorBytes(vectorBytes), prefetch(prefetch) {}
 
 private:
   /// Memory is read in order, which the hardware's prefetcher needs.
@@ -41,12 +42,13 @@ private:
                             {Loop, stepBits - slots - unrolled}});
     auto edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
     return ScheduleAttr::get(context, step, edge, 1,
-                             profile.limitGroups(maxTasks), minTaskElements);
+                             profile.limitGroups(maxTasks), minTaskElements,
+                             prefetch);
   }
 
   ScheduleAttr scheduleMerge(MLIRContext *context,
                              const SweepProfile &) override {
-    return ScheduleAttr::get(context, {}, {}, 1, 1, 1);
+    return ScheduleAttr::get(context, {}, {}, 1, 1, 1, /*prefetch=*/0);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,
@@ -59,6 +61,7 @@ private:
   }
 
   unsigned vectorBytes;
+  unsigned prefetch;
 };
 
 struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
@@ -72,7 +75,8 @@ struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
           << bytes;
       return signalPassFailure();
     }
-    if (failed(CpuScheduler(bytes).run(getOperation(), schedule)))
+    if (failed(CpuScheduler(bytes, getHostPrefetchDistance())
+                   .run(getOperation(), schedule)))
       signalPassFailure();
   }
 };

@@ -3,6 +3,7 @@ tally_mlir_library(TallyGpuTarget
   PTX.cpp
   Schedule.cpp
   TallyToGpu.cpp
+  Workarounds.cpp
   LINK
   LLVMNVPTXCodeGen MLIRGPUToLLVMIRTranslation MLIRGPUToNVVMTransforms
   MLIRNVVMToLLVMIRTranslation TallyLowering)

@@ -1,4 +1,5 @@
 #include "compiler/targets/gpu/PTX.h"
+#include "compiler/targets/gpu/Workarounds.h"
 
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
@@ -42,5 +43,6 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
   std::unique_ptr<llvm::TargetMachine> machine =
       createTargetMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(chip),
                           "+ptx" + std::to_string(version));
-  return generateCode(program, *machine, format);
+  return generateCode(program, *machine, format,
+                      {hideFloatBits, avoidPtxasFaults});
 }

@@ -41,7 +41,9 @@ private:
   ScheduleAttr scheduleTree(MLIRContext *context, const SweepProfile &profile) {
     unsigned access = getAccessBits(profile);
     unsigned lines = laneBits - access;
-    unsigned unrolledLines = std::min(lines, 3U);
+    // More than four 16-byte loads at once cost more in registers than they
+    // gain.
+    unsigned unrolledLines = std::min(lines, access > 0 ? 2U : 4U);
     auto step = makeLayout({{Unroll, access},
                             {Lane, laneBits - access},
                             {Unroll, unrolledLines},
@@ -49,22 +51,23 @@ private:
                             {Lane, access}});
     auto edge = makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}});
     return ScheduleAttr::get(context, step, edge, limitWarps(8, profile),
-                             profile.limitGroups(4096), 1);
+                             profile.limitGroups(4096), 1, /*prefetch=*/0);
   }
 
-  /// Each access of a warp is contiguous. Reading does best with many loads in
-  /// flight, and writing with many short blocks.
+  /// Each access of a warp is contiguous. Writing does best with many
+  /// short blocks, but a block with a state must do enough to pay for its join.
   ScheduleAttr scheduleAnyOrder(MLIRContext *context,
                                 const SweepProfile &profile) {
     unsigned access = getAccessBits(profile);
-    unsigned loads =
-        profile.writes && access > 0 ? 1 : std::min(3U, 6 - access);
+    bool onlyMaps = profile.state.fields.empty();
+    unsigned loads = access == 0 ? 3 : onlyMaps ? 0 : 2;
+    unsigned blocks = onlyMaps ? maxBlocks : profile.writes ? 32768 : 4096;
     auto step =
         makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}});
-    auto edge = makeLayout({{Lane, laneBits}, {Unroll, 2}});
-    return ScheduleAttr::get(
-        context, step, edge, limitWarps(8, profile),
-        profile.limitGroups(profile.writes ? maxBlocks : 4096), 1);
+    auto edge =
+        makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}});
+    return ScheduleAttr::get(context, step, edge, limitWarps(8, profile),
+                             profile.limitGroups(blocks), 1, /*prefetch=*/0);
   }
 
   ScheduleAttr scheduleSweep(MLIRContext *context,
@@ -82,7 +85,7 @@ private:
     auto layout = makeLayout({{Lane, laneBits}, {Unroll, loads}});
     return ScheduleAttr::get(context, layout, layout,
                              limitWarps(bytes <= 32 ? maxWarps : 8, profile), 1,
-                             1);
+                             1, /*prefetch=*/0);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,

@@ -13,18 +13,32 @@ using Line [[gnu::vector_size(64)]] = uint32_t;
 /// A step of a loop touches this many cache lines.
 constexpr size_t linesPerStep = 4;
 
+constexpr size_t linesPerPage = 4096 / sizeof(Line);
+
+enum class Order {
+  Plain,
+  /// The lines of a step lie one in each quarter of the part, which keeps more
+  /// hardware prefetchers busy.
+  Spread,
+  /// The first tensor is prefetched a page ahead.
+  Prefetched,
+};
+
 /// One thread's part of the tensors, and the order in which it walks them.
 struct Walk {
   Line *a;
   Line *b;
   Line *out;
   size_t steps;
-  /// Whether the lines of a step lie one in each quarter of the part, which
-  /// keeps more hardware prefetchers busy, or next to each other.
-  bool spread;
+  Order order;
 
   size_t line(size_t step, size_t k) const {
-    return spread ? k * steps + step : step * linesPerStep + k;
+    if (order == Order::Spread)
+      return k * steps + step;
+    size_t i = step * linesPerStep + k;
+    if (order == Order::Prefetched)
+      __builtin_prefetch(a + i + linesPerPage);
+    return i;
   }
 };
 
@@ -68,7 +82,7 @@ WIDEST_VECTORS static void combineNontemporal(Walk walk) {
 }
 
 static Contender makeCeiling(const Loop &loop, size_t totalSteps,
-                             size_t stepsPerPart, bool spread, Team &team) {
+                             size_t stepsPerPart, Order order, Team &team) {
   size_t parts = llvm::divideCeil(totalSteps, stepsPerPart);
   auto launch = [=, &team](const Operands &operands) {
     team.forEach(parts, [&](size_t part) {
@@ -77,11 +91,13 @@ static Contender makeCeiling(const Loop &loop, size_t totalSteps,
         return reinterpret_cast<Line *>(tensor) + first * linesPerStep;
       };
       loop.run({lines(operands.a), lines(operands.b), lines(operands.out),
-                std::min(stepsPerPart, totalSteps - first), spread});
+                std::min(stepsPerPart, totalSteps - first), order});
     });
   };
   return {std::string(loop.name) + ", " + std::to_string(parts) + " parts" +
-              (spread ? " of four streams" : ""),
+              (order == Order::Spread       ? " of four streams"
+               : order == Order::Prefetched ? ", prefetched"
+                                            : ""),
           launch};
 }
 
@@ -100,9 +116,9 @@ std::vector<Contender> cpuCeilings(const Work &work, Team &team) {
   for (const Loop &loop : loops)
     if (loop.traffic == work.traffic())
       for (size_t stepsPerPart : {evenShare, megabyte})
-        for (bool spread : {false, true})
+        for (Order order : {Order::Plain, Order::Spread, Order::Prefetched})
           ceilings.push_back(
-              makeCeiling(loop, steps, stepsPerPart, spread, team));
+              makeCeiling(loop, steps, stepsPerPart, order, team));
   return ceilings;
 }
 
