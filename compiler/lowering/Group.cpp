@@ -163,8 +163,7 @@ private:
     Values joined;
     for (auto [field, left, right] :
          llvm::zip_equal(source.state.getUnordered(), lhs, rhs))
-      joined.push_back(vector::makeArithReduction(
-          b, b.getLoc(), *field.anyOrder, left, right));
+      joined.push_back(field.join(b, left, right));
     return joined;
   }
 

@@ -88,15 +88,19 @@ static bool isOnlyPickedAndCompared(FieldJoin join) {
          llvm::count_if(yield->getOperands(), isCopy) == 1;
 }
 
+/// Whether a merged field goes only into another join, as with `init`.
+static bool isJoinedAgain(Value merged) {
+  return llvm::all_of(merged.getUsers(), getExactKind);
+}
+
 static Encoding chooseEncoding(const Field &field, Value element,
-                               FieldJoin join, bool usesVectors) {
+                               FieldJoin join, bool wantsOrderedBits) {
   if (field.anyOrder == CombiningKind::ADD && field.type.isInteger(64) &&
       isSmallInteger(element))
     return Encoding::SmallSum;
   if (isIndexOrMinusOne(element) && isOnlyPickedAndCompared(join))
     return Encoding::Position;
-  // Vector units have no minimum that treats NaN and -0 as ours does.
-  if (field.anyOrder && field.type.isFloat() && usesVectors)
+  if (field.anyOrder && field.type.isFloat() && wantsOrderedBits)
     return Encoding::OrderedBits;
   return Encoding::Plain;
 }
@@ -113,6 +117,7 @@ StateFields::StateFields(SweepOp sweep) {
   bool usesVectors =
       schedule && llvm::is_contained(schedule.getStep(), Role::Vector);
 
+  Operation *merge = *sweep.getPartial().user_begin();
   unsigned widest = 1;
   for (auto [i, type] : llvm::enumerate(types)) {
     FieldJoin join{combiner.getArgument(i),
@@ -121,7 +126,11 @@ StateFields::StateFields(SweepOp sweep) {
     Field &field = fields.emplace_back();
     field.type = type;
     field.anyOrder = matchAnyOrder(join);
-    field.encoding = chooseEncoding(field, elements[i], join, usesVectors);
+    // Vector units have no minimum that treats NaN and -0 as ours does, and no
+    // machine's keeps the bits of a lone NaN when it meets the identity.
+    field.encoding =
+        chooseEncoding(field, elements[i], join,
+                       usesVectors || !isJoinedAgain(merge->getResult(i)));
     field.isIndex = field.encoding == Encoding::Position && !field.anyOrder &&
                     isIndex(elements[i]);
 
@@ -145,10 +154,11 @@ SmallVector<Field> StateFields::getUnordered() const {
       fields, [](const Field &field) { return field.anyOrder.has_value(); });
 }
 
-StateFields StateFields::withoutEncodings() const {
+StateFields StateFields::forMerging() const {
   StateFields plain = *this;
   for (Field &field : plain.fields) {
-    field.encoding = Encoding::Plain;
+    if (field.encoding != Encoding::OrderedBits)
+      field.encoding = Encoding::Plain;
     field.isIndex = false;
   }
   return plain;
@@ -195,6 +205,16 @@ Value Field::decode(CodeBuilder &b, Value value, Value stepStart) const {
     return wide;
   Value position = b.add(stepStart, wide);
   return isIndex ? position : b.select(b.notEqual(value, -1), position, -1);
+}
+
+Value Field::join(CodeBuilder &b, Value lhs, Value rhs) const {
+  if (encoding != Encoding::OrderedBits)
+    return vector::makeArithReduction(b, b.getLoc(), *anyOrder, lhs, rhs);
+  Value left = encode(b, lhs), right = encode(b, rhs);
+  return decode(
+      b,
+      vector::makeArithReduction(b, b.getLoc(), getEncodedKind(), left, right),
+      {});
 }
 
 Value mlir::tally::getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {

@@ -40,6 +40,8 @@ struct Field {
   /// For a Position, `value` must already count from the start of the step.
   Value encode(CodeBuilder &b, Value value) const;
   Value decode(CodeBuilder &b, Value value, Value stepStart) const;
+  /// Joins two decoded values of a field that has `anyOrder`.
+  Value join(CodeBuilder &b, Value lhs, Value rhs) const;
 };
 
 /// The fields of a sweep's state. Their record is the same on every target.
@@ -51,8 +53,8 @@ struct StateFields {
   /// The fields that follow the tree, and those that need not.
   SmallVector<Field> getOrdered() const;
   SmallVector<Field> getUnordered() const;
-  /// The same fields, all Plain.
-  StateFields withoutEncodings() const;
+  /// The same fields, without the encodings that suit only elements.
+  StateFields forMerging() const;
 
   SmallVector<Field> fields;
   unsigned recordBytes = 0;

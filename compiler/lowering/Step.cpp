@@ -211,6 +211,9 @@ private:
       if (source.isRow())
         values = emitElement(function, source.sweep, source.state, values,
                              stepStart, offset);
+      else
+        for (auto [field, value] : llvm::zip(source.state.fields, values))
+          value = field.encode(b, value);
       for (auto [output, value] : llvm::zip(outputs, values))
         output.push_back(value);
       SplitState state =

@@ -13,11 +13,7 @@ struct Source {
             first};
   }
   static Source ofStates(SweepOp sweep, Arrays fields) {
-    return {sweep,
-            StateFields(sweep).withoutEncodings(),
-            std::move(fields),
-            {},
-            {}};
+    return {sweep, StateFields(sweep).forMerging(), std::move(fields), {}, {}};
   }
   bool isRow() const { return first != nullptr; }
 

@@ -33,10 +33,13 @@ private:
     unsigned slots =
         std::min(llvm::Log2_32(vectorBytes / profile.narrowestBytes),
                  isOrdered ? lineBits : 6);
-    unsigned unrolled = profile.cost <= 24 ? 2 : 1;
+    unsigned unrolled = profile.cost > 24 ? 1 : profile.writes ? 2 : 3;
     if (isOrdered)
       unrolled += lineBits - slots;
-    unsigned stepBits = isOrdered ? leafBits : std::max(leafBits, slots + 6);
+    // Loops spread the cost of joining a vector's slots, which a sweep that
+    // writes can afford at every step.
+    unsigned stepBits =
+        isOrdered ? leafBits : slots + (profile.writes ? unrolled : 6);
     auto step = makeLayout({{Vector, slots},
                             {Unroll, unrolled},
                             {Loop, stepBits - slots - unrolled}});
