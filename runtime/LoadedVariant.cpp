@@ -11,13 +11,11 @@ static uint64_t addressOf(const std::byte *pointer) {
 }
 
 /// The distance between states that each start at a multiple of 8 bytes.
-static size_t strideOf(const PiecePlans &plans) {
-  return (plans.stateBytes + size_t{7}) / 8 * 8;
-}
+static size_t strideOf(size_t stateBytes) { return (stateBytes + 7) / 8 * 8; }
 
 /// Room for the two operands of a join and for its result.
-static Buffer allocateStaging(Device &device, const PiecePlans &plans) {
-  return device.allocate(3 * strideOf(plans));
+static Buffer allocateStaging(Device &device, size_t stateBytes) {
+  return device.allocate(3 * strideOf(stateBytes));
 }
 
 /// The call on `count` elements of each tensor, from `offset` on.
@@ -41,61 +39,41 @@ static std::string describeRange(const PartialState &partial) {
          std::to_string(partial.rowLength);
 }
 
-LoadedVariant::LoadedVariant(std::shared_ptr<Device> device,
-                             Signature signature, Variant variant)
-    : device(std::move(device)), signature(std::move(signature)),
-      variant(std::move(variant)), module(this->device->load(this->variant)) {}
-
-void LoadedVariant::run(Stream &stream, const Plan &plan, const BoundCall &call,
+void LoadedVariant::run(Stream &stream, PlanKind kind, const BoundCall &call,
                         PlanFacts facts) const {
   if (&stream.device() != device.get())
     throw Error(signature.name +
                 ": the code is loaded on another device than the stream's");
-
-  // The scratch memory's address is known only once its size is.
-  std::vector<uint64_t> values;
-  evaluate(plan.terms, call, facts, values);
-  if (values[plan.guard] != 0)
-    throw Error(signature.name + ": the call's addresses or sizes do not suit "
-                                 "the code that was compiled for it");
-  auto evaluateWithScratch = [&](uint64_t scratch) {
-    if (scratch != facts.scratch) {
-      facts.scratch = scratch;
-      evaluate(plan.terms, call, facts, values);
-    }
-    return std::span<const uint64_t>(values);
-  };
-  stream.enqueue(*module, plan, values[plan.scratchBytes],
-                 std::ref(evaluateWithScratch));
+  runner->run(stream, signature, kind, call, facts);
 }
 
 void LoadedVariant::launch(Stream &stream, const BoundCall &call) const {
-  run(stream, variant.whole, call, {.length = call.count});
+  run(stream, PlanKind::Whole, call, {.length = call.count});
 }
 
-const PiecePlans &LoadedVariant::piecePlans() const {
-  if (!variant.pieces)
+size_t LoadedVariant::pieceStateBytes() const {
+  if (runner->stateBytes() == 0)
     throw Error(signature.name + ": cannot run piece by piece, which needs a "
                                  "kernel that reduces in one pass over memory");
-  return *variant.pieces;
+  return runner->stateBytes();
 }
 
 PartialState LoadedVariant::reducePiece(Stream &stream, const BoundCall &call,
                                         Piece piece) const {
-  const PiecePlans &plans = piecePlans();
+  size_t stateBytes = pieceStateBytes();
   checkPiece(piece, call.count);
   uint64_t end = piece.first + call.count;
   PartialState partial{piece.first, end, piece.rowLength,
                        cutIntoSubtrees(piece.first, end)};
 
-  size_t stride = strideOf(plans);
+  size_t stride = strideOf(stateBytes);
   std::vector<std::byte> states(partial.subtrees.size() * stride);
   Buffer deviceStates = device->allocate(states.size());
   for (size_t i = 0; i < partial.subtrees.size(); ++i) {
     const Subtree &subtree = partial.subtrees[i];
     uint64_t first = subtree.firstLeaf * leafSize;
     uint64_t count = std::min(leafSize << subtree.level, end - first);
-    run(stream, plans.subtree,
+    run(stream, PlanKind::Subtree,
         slice(signature, call, first - piece.first, count),
         {.first = first,
          .length = piece.rowLength,
@@ -105,7 +83,7 @@ PartialState LoadedVariant::reducePiece(Stream &stream, const BoundCall &call,
   stream.download(states.data(), deviceStates.get(), states.size());
   for (size_t i = 0; i < partial.subtrees.size(); ++i) {
     const std::byte *state = states.data() + i * stride;
-    partial.subtrees[i].state.assign(state, state + plans.stateBytes);
+    partial.subtrees[i].state.assign(state, state + stateBytes);
   }
   return partial;
 }
@@ -113,33 +91,33 @@ PartialState LoadedVariant::reducePiece(Stream &stream, const BoundCall &call,
 void LoadedVariant::join(Stream &stream, const BoundCall &call,
                          uint64_t rowLength, std::byte *staging, Subtree &lower,
                          const Subtree &upper) const {
-  const PiecePlans &plans = piecePlans();
+  size_t stateBytes = pieceStateBytes();
   std::vector<std::byte> both = lower.state;
   both.insert(both.end(), upper.state.begin(), upper.state.end());
-  std::byte *joined = staging + 2 * strideOf(plans);
+  std::byte *joined = staging + 2 * strideOf(stateBytes);
 
   stream.upload(staging, both.data(), both.size());
-  run(stream, plans.merge, call,
+  run(stream, PlanKind::Merge, call,
       {.length = rowLength,
        .statesIn = addressOf(staging),
        .stateCount = 2,
        .stateOut = addressOf(joined)});
-  stream.download(lower.state.data(), joined, plans.stateBytes);
+  stream.download(lower.state.data(), joined, stateBytes);
   ++lower.level;
 }
 
 PartialState LoadedVariant::merge(Stream &stream, const BoundCall &call,
                                   PartialState lower,
                                   const PartialState &upper) const {
-  const PiecePlans &plans = piecePlans();
-  checkPartialState(lower, plans.stateBytes);
-  checkPartialState(upper, plans.stateBytes);
+  size_t stateBytes = pieceStateBytes();
+  checkPartialState(lower, stateBytes);
+  checkPartialState(upper, stateBytes);
   if (lower.end != upper.begin || lower.rowLength != upper.rowLength)
     throw Error(signature.name + ": cannot merge " + describeRange(lower) +
                 " with " + describeRange(upper) +
                 ": they must be neighbours in one row, the lower first");
 
-  Buffer staging = allocateStaging(*device, plans);
+  Buffer staging = allocateStaging(*device, stateBytes);
   std::vector<Subtree> &subtrees = lower.subtrees;
   for (Subtree next : upper.subtrees) {
     while (!subtrees.empty() && areSiblings(subtrees.back(), next)) {
@@ -155,23 +133,23 @@ PartialState LoadedVariant::merge(Stream &stream, const BoundCall &call,
 
 void LoadedVariant::finish(Stream &stream, const BoundCall &call,
                            const PartialState &row) const {
-  const PiecePlans &plans = piecePlans();
-  checkPartialState(row, plans.stateBytes);
+  size_t stateBytes = pieceStateBytes();
+  checkPartialState(row, stateBytes);
   if (row.begin != 0 || row.end != row.rowLength)
     throw Error(signature.name + ": cannot finish from " + describeRange(row) +
                 ": the state must cover the whole row");
 
   // Each subtree is smaller than the one before, so the tree passes the last
   // one up, past absent siblings, until it meets its neighbour.
-  Buffer staging = allocateStaging(*device, plans);
+  Buffer staging = allocateStaging(*device, stateBytes);
   std::vector<Subtree> subtrees = row.subtrees;
   for (; subtrees.size() > 1; subtrees.pop_back())
     join(stream, call, row.rowLength, staging.get(),
          subtrees[subtrees.size() - 2], subtrees.back());
 
   if (!subtrees.empty())
-    stream.upload(staging.get(), subtrees[0].state.data(), plans.stateBytes);
-  run(stream, plans.finish, call,
+    stream.upload(staging.get(), subtrees[0].state.data(), stateBytes);
+  run(stream, PlanKind::Finish, call,
       {.length = row.rowLength,
        .statesIn = addressOf(staging.get()),
        .stateCount = subtrees.size()});

@@ -2,8 +2,8 @@
 #define TALLY_RUNTIME_LOADEDVARIANT_H
 
 #include "runtime/Call.h"
-#include "runtime/Evaluate.h"
 #include "runtime/PartialState.h"
+#include "runtime/PlanRunner.h"
 
 namespace tally {
 
@@ -11,7 +11,13 @@ namespace tally {
 class LoadedVariant {
 public:
   LoadedVariant(std::shared_ptr<Device> device, Signature signature,
-                Variant variant);
+                Variant variant)
+      : device(std::move(device)), signature(std::move(signature)),
+        runner(loadRunner(*this->device, std::move(variant))) {}
+  LoadedVariant(std::shared_ptr<Device> device, Signature signature,
+                TileVariant variant)
+      : device(std::move(device)), signature(std::move(signature)),
+        runner(loadRunner(*this->device, std::move(variant))) {}
 
   /// Queues the kernel over a whole row. Throws if the call fails the guard.
   void launch(Stream &stream, const BoundCall &call) const;
@@ -30,9 +36,11 @@ public:
               const PartialState &row) const;
 
 private:
-  void run(Stream &stream, const Plan &plan, const BoundCall &call,
+  void run(Stream &stream, PlanKind kind, const BoundCall &call,
            PlanFacts facts) const;
-  const PiecePlans &piecePlans() const;
+
+  /// Throws an Error if the kernel cannot run piece by piece.
+  size_t pieceStateBytes() const;
 
   /// Joins `upper` into `lower`, by way of `staging` on the device.
   void join(Stream &stream, const BoundCall &call, uint64_t rowLength,
@@ -40,8 +48,7 @@ private:
 
   std::shared_ptr<Device> device;
   Signature signature;
-  Variant variant;
-  std::unique_ptr<Module> module;
+  std::unique_ptr<PlanRunner> runner;
 };
 
 } // namespace tally

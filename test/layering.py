@@ -12,8 +12,13 @@ CUDA = ("cuda", "cub/", "thrust/")
 # Those who only call kernels include this, and build with no LLVM.
 ENTRY_HEADER = "compiler/jit/Kernel.h"
 
-# Executable.h, and the types and error that go with it.
-PLAIN_DATA = ("runtime/Executable.h", "runtime/DType.h", "runtime/Error.h")
+# What the compiler hands to the runtime, and the types and error that go with it.
+PLAIN_DATA = (
+    "runtime/Executable.h",
+    "runtime/tile/TilePlan.h",
+    "runtime/DType.h",
+    "runtime/Error.h",
+)
 COMPILER = ("compiler/", "dialect/", *PLAIN_DATA, *MLIR)
 
 # What a file may include besides the system's headers. The first match counts.

@@ -7,7 +7,7 @@ tally_mlir_library(TallyJit
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 add_library(Tally SHARED Kernel.cpp)
 target_link_libraries(Tally PRIVATE TallyJit)
-foreach(part TallyRuntime TallyRuntimeCpu TallyRuntimeCuda)
+foreach(part TallyRuntime TallyRuntimeCpu TallyRuntimeCuda TallyRuntimeTile)
   target_sources(Tally PRIVATE $<TARGET_OBJECTS:${part}>)
   target_link_libraries(Tally PRIVATE ${part})
 endforeach()

@@ -25,11 +25,11 @@ public:
       fail(std::move(error));
   }
 
-  Function lookUp(const std::string &name) {
+  void *lookUp(const std::string &name) {
     auto symbol = session.lookup({&library}, name);
     if (!symbol)
       fail(symbol.takeError());
-    return symbol->getAddress().toPtr<Function>();
+    return symbol->getAddress().toPtr<void *>();
   }
 
 private:
@@ -53,10 +53,11 @@ private:
   orc::JITDylib &library = session.createBareJITDylib("kernel");
 };
 
-CpuModule::CpuModule(const Variant &variant)
+CpuModule::CpuModule(const std::string &object,
+                     const std::vector<std::string> &names)
     : linker(std::make_unique<Linker>()) {
-  linker->add(variant.code);
-  for (const std::string &name : variant.functions)
+  linker->add(object);
+  for (const std::string &name : names)
     functions.push_back(linker->lookUp(name));
 }
 

@@ -5,22 +5,23 @@
 
 namespace tally {
 
-/// A variant's ELF object, linked into this process until it is dropped. The
+/// An ELF object, linked into this process until it is dropped. The
 /// object sees no symbol of the process.
 class CpuModule final : public Module {
 public:
-  using Function = void (*)(const uint64_t *arguments, uint64_t group);
-
-  explicit CpuModule(const Variant &variant);
+  CpuModule(const std::string &object, const std::vector<std::string> &names);
   ~CpuModule() override;
 
-  Function function(unsigned position) const { return functions[position]; }
+  template <typename Function>
+  Function function(unsigned position) const {
+    return reinterpret_cast<Function>(functions[position]);
+  }
 
 private:
   class Linker;
 
   std::unique_ptr<Linker> linker;
-  std::vector<Function> functions;
+  std::vector<void *> functions;
 };
 
 } // namespace tally

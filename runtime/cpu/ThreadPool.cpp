@@ -1,5 +1,7 @@
 #include "runtime/cpu/ThreadPool.h"
 
+#include "runtime/cpu/DefaultFloatingPoint.h"
+
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
@@ -7,21 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include <xmmintrin.h>
-
 namespace tally {
 namespace {
-
-/// While it lives, this thread rounds to nearest, keeps subnormals and traps on
-/// nothing. Generated code has no x87 instruction, so MXCSR is all there is.
-class DefaultFloatingPoint {
-public:
-  DefaultFloatingPoint() { _mm_setcsr(_MM_MASK_MASK); }
-  ~DefaultFloatingPoint() { _mm_setcsr(saved); }
-
-private:
-  unsigned saved = _mm_getcsr();
-};
 
 /// One call of `run`. It lives on the caller's stack.
 struct Job {

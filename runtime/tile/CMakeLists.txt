@@ -1,0 +1,5 @@
+add_library(TallyRuntimeTile STATIC
+  AccessChecker.cpp
+  Simulator.cpp
+  TileDevice.cpp)
+target_link_libraries(TallyRuntimeTile PUBLIC TallyRuntimeCpu)
