@@ -20,5 +20,6 @@ tally_mlir_library(TallyDialect
   ScalarRules.cpp
   Schedule.cpp
   Signature.cpp
+  TileOps.cpp
   LINK MLIRArithDialect MLIRIR MLIRMathDialect)
 add_dependencies(TallyDialect TallyDialectGenerated)

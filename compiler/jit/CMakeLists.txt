@@ -1,7 +1,8 @@
 tally_mlir_library(TallyJit
   Compile.cpp
+  CompileForTiles.cpp
   Session.cpp
-  LINK MLIRParser TallyLibrary TallyPipelines)
+  LINK MLIRParser TallyLibrary TallyPipelines TallyPoplar)
 
 # libtally.so: the compiler and the runtime, for every tool but tally-opt.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

@@ -8,17 +8,10 @@
 #include "runtime/Error.h"
 
 #include "mlir/IR/Verifier.h"
-#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tally;
 namespace ir = mlir::tally;
-
-static std::string print(mlir::Operation *op) {
-  std::string text;
-  llvm::raw_string_ostream(text) << *op << '\n';
-  return text;
-}
 
 KernelSource tally::parseKernel(const std::string &text,
                                 const std::string &fileName,
@@ -89,40 +82,39 @@ public:
   Lowered(const KernelSource &source, const CompileOptions &options)
       : architecture(ir::parseArchitecture(options.target)) {
     if (!architecture && options.target != "cpu")
-      throw Error("unknown target '" + options.target +
-                  "'; use cpu, or sm_75 or later, such as sm_90");
+      throw Error(
+          "unknown target '" + options.target +
+          "'; use cpu, sm_75 or later such as sm_90, ipu-mk1 or ipu-mk2");
+    if (!options.mapping.empty())
+      throw Error("a mapping is only for a tile machine, not " +
+                  options.target);
     session.parse(source.text, source.fileName, source.signature.name);
-    mlir::PassManager passes(session.getModule().getContext());
-    passes.enableVerifier(false);
-    (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
-        passes, {options.alignment, options.schedule});
-    session.check(passes.run(session.getModule()));
+    session.run([&](mlir::OpPassManager &passes) {
+      (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
+          passes, {options.alignment, options.schedule});
+    });
     program = *session.getModule().getOps<ir::ProgramOp>().begin();
   }
 
   std::string getText(Format format) {
+    if (format == Format::Poplar)
+      throw Error("Poplar source is only for a tile machine");
     if (format == Format::Mlir)
       return print(program);
-    return generate(format == Format::Llvm ? ir::CodeFormat::LlvmIR
-                                           : ir::CodeFormat::Assembly);
+    return generate(toCodeFormat(format));
   }
 
   Variant getVariant() {
-    return take(ir::getVariant(
+    return session.take(ir::getVariant(
         program, generate(architecture ? ir::CodeFormat::Assembly
                                        : ir::CodeFormat::Object)));
   }
 
 private:
-  template <typename T>
-  T take(mlir::FailureOr<T> result) {
-    session.check(result);
-    return std::move(*result);
-  }
-
   std::string generate(ir::CodeFormat format) {
-    return take(architecture ? generatePTX(program, *architecture, format)
-                             : generateHostCode(program, format));
+    return session.take(architecture
+                            ? generatePTX(program, *architecture, format)
+                            : generateHostCode(program, format));
   }
 
   std::optional<unsigned> architecture;

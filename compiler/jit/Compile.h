@@ -24,12 +24,21 @@ struct CompileOptions {
   std::string target;
   Alignment alignment = Alignment::Vector;
   std::string schedule;
+  TileMapping mapping = {};
 };
 
 Variant compileVariant(const KernelSource &source,
                        const CompileOptions &options);
 std::string compileToText(const KernelSource &source,
                           const CompileOptions &options, Format format);
+
+TileVariant compileTileVariant(const KernelSource &source,
+                               const CompileOptions &options, bool checking);
+std::string compileTilesToText(const KernelSource &source,
+                               const CompileOptions &options, uint64_t length,
+                               Format format);
+TilePlan compileTilePlan(const KernelSource &source,
+                         const CompileOptions &options, uint64_t length);
 
 } // namespace tally
 

@@ -2,6 +2,7 @@
 #include "compiler/jit/Compile.h"
 #include "runtime/LoadedVariant.h"
 #include "runtime/cpu/ProcessLocal.h"
+#include "runtime/tile/TileDevice.h"
 
 #include <map>
 #include <mutex>
@@ -20,8 +21,15 @@ static bool isAligned(const std::vector<Parameter> &parameters,
 
 class Kernel::Impl {
 public:
-  explicit Impl(KernelSource source, std::string schedule = "")
-      : source(std::move(source)), schedule(std::move(schedule)) {}
+  explicit Impl(KernelSource source, std::string schedule = "",
+                TileMapping mapping = {})
+      : source(std::move(source)), schedule(std::move(schedule)),
+        mapping(std::move(mapping)) {}
+
+  CompileOptions getOptions(const std::string &target,
+                            Alignment alignment = Alignment::Vector) const {
+    return {target, alignment, schedule, mapping};
+  }
 
   /// Checks the call, and finds or compiles the code for it.
   std::pair<const LoadedVariant &, BoundCall> prepare(Stream &stream,
@@ -32,21 +40,28 @@ public:
         device.isHost() ? Alignment::Byte : getAlignment(bound);
 
     std::lock_guard lock(mutex.get());
-    auto found = variants.find({&device, alignment});
-    if (found == variants.end())
-      found = variants
-                  .try_emplace({&device, alignment}, device.shared_from_this(),
-                               source.signature,
-                               compileVariant(source, {device.target(),
-                                                       alignment, schedule}))
-                  .first;
-    return {found->second, std::move(bound)};
+    Key key = {&device, alignment};
+    auto load = [&](auto variant) {
+      variants.try_emplace(key, device.shared_from_this(), source.signature,
+                           std::move(variant));
+    };
+    if (!variants.contains(key)) {
+      CompileOptions options = getOptions(device.target(), alignment);
+      if (const TileOptions *tiles = tileOptionsOf(device))
+        load(compileTileVariant(source, options, tiles->checking));
+      else
+        load(compileVariant(source, options));
+    }
+    return {variants.at(key), std::move(bound)};
   }
 
   const KernelSource source;
   const std::string schedule;
+  const TileMapping mapping;
 
 private:
+  using Key = std::pair<const Device *, Alignment>;
+
   Alignment getAlignment(const BoundCall &call) const {
     for (Alignment alignment : {Alignment::Vector, Alignment::Element})
       if (isAligned(source.signature.arguments, call.argumentAddresses,
@@ -58,7 +73,7 @@ private:
 
   ProcessLocal<std::mutex> mutex;
   /// Each variant keeps its device alive, so no address is ever reused.
-  std::map<std::pair<const Device *, Alignment>, LoadedVariant> variants;
+  std::map<Key, LoadedVariant> variants;
 };
 
 Kernel::Kernel(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -75,7 +90,16 @@ Kernel Kernel::fromLibrary(const std::string &name, DType dtype,
 }
 
 Kernel Kernel::withSchedule(const std::string &schedule) const {
-  return Kernel(std::make_shared<Impl>(impl->source, schedule));
+  return Kernel(std::make_shared<Impl>(impl->source, schedule, impl->mapping));
+}
+
+Kernel Kernel::withMapping(TileMapping mapping) const {
+  // A mapping of no tiles covers an empty row; it does not leave the choice
+  // open.
+  if (mapping.empty())
+    mapping.emplace_back();
+  return Kernel(
+      std::make_shared<Impl>(impl->source, impl->schedule, std::move(mapping)));
 }
 
 const Signature &Kernel::signature() const { return impl->source.signature; }
@@ -84,8 +108,24 @@ const std::string &Kernel::source() const { return impl->source.text; }
 
 std::string Kernel::emit(const std::string &target, Format format,
                          Alignment alignment) const {
-  return compileToText(impl->source, {target, alignment, impl->schedule},
+  return compileToText(impl->source, impl->getOptions(target, alignment),
                        format);
+}
+
+std::string Kernel::emitForTiles(const std::string &machine, uint64_t length,
+                                 Format format) const {
+  return compileTilesToText(impl->source, impl->getOptions(machine), length,
+                            format);
+}
+
+TilePlan Kernel::planForTiles(const std::string &machine,
+                              uint64_t length) const {
+  return compileTilePlan(impl->source, impl->getOptions(machine), length);
+}
+
+TileVariant Kernel::compileForTiles(const std::string &machine,
+                                    bool checking) const {
+  return compileTileVariant(impl->source, impl->getOptions(machine), checking);
 }
 
 void Kernel::launch(Stream &stream, const Call &call) const {

@@ -4,6 +4,7 @@
 #include "compiler/lowering/Alignment.h"
 #include "runtime/Call.h"
 #include "runtime/PartialState.h"
+#include "runtime/tile/TilePlan.h"
 
 #include <memory>
 #include <optional>
@@ -17,6 +18,7 @@ enum class Format : uint8_t {
   Mlir,     ///< The last MLIR, in the target's dialects.
   Llvm,     ///< Optimised LLVM IR.
   Assembly, ///< PTX, or the host's assembly.
+  Poplar,   ///< Codelet source, for tile machines only.
 };
 
 /// A verified kernel that compiles itself on first use, once for each device
@@ -46,6 +48,18 @@ public:
   /// `target` is "cpu" or a CUDA architecture such as "sm_90".
   std::string emit(const std::string &target, Format format,
                    Alignment alignment = Alignment::Vector) const;
+
+  // For tile machines, which are named as in TileOptions. A kernel with a type
+  // that they lack is refused.
+
+  /// The same kernel, for rows that lie on the tiles like this.
+  Kernel withMapping(TileMapping mapping) const;
+  /// The program for a row of `length` elements. Format::Poplar is C++ for the
+  /// codelets that its plan uses; Llvm and Assembly are the simulator's code.
+  std::string emitForTiles(const std::string &machine, uint64_t length,
+                           Format format) const;
+  TilePlan planForTiles(const std::string &machine, uint64_t length) const;
+  TileVariant compileForTiles(const std::string &machine, bool checking) const;
 
   /// Checks the call and queues it.
   void launch(Stream &stream, const Call &call) const;

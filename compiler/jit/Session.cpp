@@ -46,8 +46,24 @@ Session::Session() {
 }
 
 void Session::check(mlir::LogicalResult result) const {
-  if (mlir::failed(result))
-    throw Error(llvm::StringRef(messages).rtrim().str());
+  if (mlir::succeeded(result))
+    return;
+  llvm::StringRef message = llvm::StringRef(messages).rtrim();
+  message.consume_front("<unknown>:0: error: ");
+  throw Error(message.str());
+}
+
+void Session::run(llvm::function_ref<void(mlir::OpPassManager &)> add) {
+  mlir::PassManager passes(&context);
+  passes.enableVerifier(false);
+  add(passes);
+  check(passes.run(*module));
+}
+
+std::string tally::print(mlir::Operation *op) {
+  std::string text;
+  llvm::raw_string_ostream(text) << *op << '\n';
+  return text;
 }
 
 KernelOp Session::parse(const std::string &text, const std::string &fileName,

@@ -1,10 +1,12 @@
 #ifndef TALLY_COMPILER_JIT_SESSION_H
 #define TALLY_COMPILER_JIT_SESSION_H
 
-#include "dialect/Dialect.h"
+#include "compiler/jit/Kernel.h"
+#include "compiler/lowering/CodeGen.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <cfenv>
@@ -40,6 +42,15 @@ public:
   /// Throws what was diagnosed, if `result` is a failure.
   void check(mlir::LogicalResult result) const;
 
+  template <typename T>
+  T take(mlir::FailureOr<T> result) const {
+    check(result);
+    return std::move(*result);
+  }
+
+  /// Runs the passes that `add` adds.
+  void run(llvm::function_ref<void(mlir::OpPassManager &)> add);
+
   mlir::ModuleOp getModule() { return *module; }
 
 private:
@@ -51,6 +62,14 @@ private:
   mlir::SourceMgrDiagnosticHandler handler{sources, &context, stream};
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };
+
+std::string print(mlir::Operation *op);
+
+/// For Llvm and Assembly.
+inline mlir::tally::CodeFormat toCodeFormat(Format format) {
+  return format == Format::Llvm ? mlir::tally::CodeFormat::LlvmIR
+                                : mlir::tally::CodeFormat::Assembly;
+}
 
 } // namespace tally
 

@@ -3,11 +3,12 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tally;
 
-static Type getStoredType(Type element) {
+Type mlir::tally::getStoredType(Type element) {
   return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
                               : element;
 }
@@ -34,12 +35,13 @@ Value Array::getPosition(CodeBuilder &b, Value index) const {
 }
 
 llvm::Align Array::getAlignment(unsigned slots) const {
-  return llvm::Align(std::min(alignment, slots * getByteWidth(element)));
+  return llvm::Align(
+      std::min(alignment, slots * getByteWidth(memref.getType())));
 }
 
 Value Array::load(CodeBuilder &b, Value index, unsigned slots) const {
   Value position = getPosition(b, index);
-  Type type = withSlots(getStoredType(element), slots);
+  Type type = withSlots(getElementTypeOrSelf(memref), slots);
   llvm::Align align = getAlignment(slots);
   Value value =
       slots == 1
@@ -54,7 +56,7 @@ void Array::store(CodeBuilder &b, Value index, Value value) const {
   unsigned slots = getSlots(value.getType());
   llvm::Align align = getAlignment(slots);
   if (element.isInteger(1))
-    value = b.resize(value, getStoredType(element));
+    value = b.resize(value, getElementTypeOrSelf(memref));
   if (slots == 1)
     memref::StoreOp::create(b, value, memref, position, false, align);
   else

@@ -5,13 +5,22 @@
 
 namespace mlir::tally {
 
-/// Elements in memory, indexed by i64. A bool is a byte there.
+/// How an element lies in an operand: a bool is a byte there.
+Type getStoredType(Type element);
+
+/// Elements in memory, indexed by i64.
 class Array {
 public:
   /// Starts at an address that is a multiple of `alignment`, with an element
   /// every `strideBytes` (0 if they touch).
   static Array at(CodeBuilder &b, Value address, Type element,
                   unsigned alignment, unsigned strideBytes = 0);
+  /// An existing memref, of any integer type if `element` is i1. `stride`
+  /// counts its elements.
+  static Array of(Value memref, Type element, unsigned alignment,
+                  unsigned stride = 1) {
+    return {memref, element, alignment, stride};
+  }
   static Array shared(CodeBuilder &b, Type element, unsigned size);
 
   /// How many neighbouring elements one aligned access can move.

@@ -7,6 +7,7 @@ tally_mlir_library(TallyLowering
   ExpandArithmetic.cpp
   Function.cpp
   Group.cpp
+  GroupFunction.cpp
   LowerToLoops.cpp
   Plans.cpp
   Scheduling.cpp

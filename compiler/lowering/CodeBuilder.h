@@ -39,7 +39,9 @@ public:
   Value real(Type type, const APFloat &value);
   Value zero(Type type);
 
-  Value add(Value a, Operand b) { return binary<arith::AddIOp>(a, b); }
+  Value add(Value a, Operand b) {
+    return b.value || b.constant ? binary<arith::AddIOp>(a, b) : a;
+  }
   Value sub(Value a, Operand b) { return binary<arith::SubIOp>(a, b); }
   Value mul(Value a, Operand b) { return binary<arith::MulIOp>(a, b); }
   Value bitAnd(Value a, Operand b) { return binary<arith::AndIOp>(a, b); }

@@ -29,8 +29,8 @@ namespace {
 /// units, level k holds a finished subtree just if bit k of n is set.
 class SubtreeStack {
 public:
-  SubtreeStack(FunctionBuilder &function, const Source &source,
-               unsigned workers, Value worker)
+  SubtreeStack(GroupFunction &function, const Source &source, unsigned workers,
+               Value worker)
       : function(function), b(function.b), source(source),
         levels(allocateShared(b, source.state.getOrdered(),
                               workers * stackLevels)),
@@ -73,7 +73,7 @@ private:
     return carried;
   }
 
-  FunctionBuilder &function;
+  GroupFunction &function;
   CodeBuilder &b;
   const Source &source;
   Arrays levels;
@@ -82,7 +82,7 @@ private:
 
 class GroupEmitter {
 public:
-  GroupEmitter(FunctionBuilder &function, const Source &source,
+  GroupEmitter(GroupFunction &function, const Source &source,
                ScheduleAttr schedule, Value count)
       : function(function), b(function.b), source(source), schedule(schedule),
         count(count), span(function.getSpan()),
@@ -121,8 +121,7 @@ private:
 
     SubtreeStack stack(function, source, schedule.getWorkers(), worker);
     SplitState state;
-    for (const Field &field : source.state.getUnordered())
-      state.unordered.push_back(getIdentity(b, *field.anyOrder, field.type));
+    state.unordered = source.state.getUnorderedIdentities(b);
     auto emitSteps = [&](ArrayRef<Role> layout, Value from, Value to,
                          Value stepEnd) {
       int64_t size = int64_t(1) << layout.size();
@@ -135,7 +134,7 @@ private:
                 stack.push(part.ordered, countUnits(start),
                            countUnits(b.add(start, size)));
               });
-            return joinUnordered(totals, part.unordered);
+            return source.state.joinUnordered(b, totals, part.unordered);
           });
     };
 
@@ -159,21 +158,13 @@ private:
     return state;
   }
 
-  Values joinUnordered(ValueRange lhs, ValueRange rhs) {
-    Values joined;
-    for (auto [field, left, right] :
-         llvm::zip_equal(source.state.getUnordered(), lhs, rhs))
-      joined.push_back(field.join(b, left, right));
-    return joined;
-  }
-
   void joinUnorderedLanes(SplitState &state, unsigned lanes) {
     for (unsigned laneBit : llvm::seq(llvm::Log2_32(lanes))) {
       Values theirs =
           llvm::map_to_vector(state.unordered, [&](Value value) -> Value {
             return ExchangeOp::create(b, value, laneBit);
           });
-      state.unordered = joinUnordered(state.unordered, theirs);
+      state.unordered = source.state.joinUnordered(b, state.unordered, theirs);
     }
   }
 
@@ -190,7 +181,7 @@ private:
     return state;
   }
 
-  FunctionBuilder &function;
+  GroupFunction &function;
   CodeBuilder &b;
   const Source &source;
   ScheduleAttr schedule;
@@ -199,7 +190,7 @@ private:
 
 } // namespace
 
-void mlir::tally::emitGroup(FunctionBuilder &function, const Source &source,
+void mlir::tally::emitGroup(GroupFunction &function, const Source &source,
                             ScheduleAttr schedule, Value count,
                             function_ref<void(ValueRange)> consume) {
   GroupEmitter(function, source, schedule, count).emit(consume);

@@ -14,8 +14,6 @@ using namespace mlir;
 using namespace mlir::tally;
 
 static LogicalResult verifySchedule(Operation *op, ScheduleAttr schedule) {
-  if (!schedule)
-    return op->emitOpError("has no schedule; run a target's schedule pass");
   if (schedule.getWorkers() > getLanes(schedule))
     return op->emitOpError("has ")
            << schedule.getWorkers() << " workers, but only "
@@ -34,16 +32,12 @@ static LogicalResult verifySchedule(Operation *op, ScheduleAttr schedule) {
 }
 
 static LogicalResult verifyScheduled(KernelOp kernel) {
-  for (Operation &op : kernel.getOps()) {
-    if (isa<MapOp, ReduceOp, CheckOp>(op))
-      return op.emitOpError("needs --tally-fuse before it is lowered");
+  if (failed(verifyFused(kernel)))
+    return failure();
+  for (Operation &op : kernel.getOps())
     if (isa<SweepOp, MergeOp>(op) &&
         failed(verifySchedule(&op, op.getAttrOfType<ScheduleAttr>("schedule"))))
       return failure();
-  }
-  for (Value result : kernel.getBody()->getTerminator()->getOperands())
-    if (isRowType(result.getType()) && !result.getDefiningOp<SweepOp>())
-      return kernel.emitOpError("needs --tally-fuse before it is lowered");
   return success();
 }
 
@@ -56,11 +50,7 @@ public:
         alignment(alignment) {}
 
   void run() {
-    ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
-    auto program = ProgramOp::create(b, kernel.getSymName(), kernel.getInputs(),
-                                     kernel.getOutputs(), /*stateBytes=*/0);
-    b.createBlock(&program.getBodyRegion());
-    code = ModuleOp::create(b, StringRef(ProgramOp::codeName));
+    program = createProgram(kernel);
 
     SmallVector<Stage> stages;
     auto sweeps = llvm::to_vector(kernel.getOps<SweepOp>());
@@ -79,8 +69,8 @@ public:
     std::optional<Entry> epilogue;
     if ((stages.empty() || !stages.back().merge) &&
         !llvm::all_of(end->getOperandTypes(), isRowType)) {
-      FunctionBuilder function = startFunction("epilogue", {});
-      emitScalarResults(function);
+      GroupFunction function = startFunction("epilogue", {});
+      function.storeScalarResults();
       epilogue = function.finish();
     }
     addPlans(program, stages, epilogue, scratch, alignment);
@@ -88,13 +78,13 @@ public:
   }
 
 private:
-  FunctionBuilder startFunction(StringRef name, ScheduleAttr schedule) {
-    return {kernel, scratch, alignment, code, name, schedule};
+  GroupFunction startFunction(StringRef name, ScheduleAttr schedule) {
+    return {kernel, program, name, schedule, scratch, alignment};
   }
 
   /// Each group writes its state to its own record at StateOut.
   Entry emitSweep(SweepOp sweep, StringRef name) {
-    FunctionBuilder function = startFunction(name, sweep.getScheduleAttr());
+    GroupFunction function = startFunction(name, sweep.getScheduleAttr());
     CodeBuilder &b = function.b;
     Value count = function.query(Fact::Count);
     Value first = function.query(Fact::First);
@@ -119,7 +109,7 @@ private:
 
   /// The last merge writes the scalar results instead if StateOut is null.
   Entry emitMerge(MergeOp merge, StringRef name, bool isLast) {
-    FunctionBuilder function = startFunction(name, merge.getScheduleAttr());
+    GroupFunction function = startFunction(name, merge.getScheduleAttr());
     CodeBuilder &b = function.b;
     SweepOp sweep = merge.getSweep();
     StateFields fields(sweep);
@@ -137,29 +127,17 @@ private:
                 });
                 function.setScalars(merge.getState(), state);
                 if (isLast)
-                  b.when(b.equal(out, 0), [&] { emitScalarResults(function); });
+                  b.when(b.equal(out, 0),
+                         [&] { function.storeScalarResults(); });
               });
     return function.finish();
-  }
-
-  /// Reads everything before it writes, as a result may lie over an argument.
-  void emitScalarResults(FunctionBuilder &function) {
-    Arrays results;
-    Values values;
-    for (OpOperand &result : end->getOpOperands()) {
-      if (isRowType(result.get().getType()))
-        continue;
-      results.push_back(function.getResultArray(result.getOperandNumber()));
-      values.push_back(function.getScalar(result.get()));
-    }
-    storeEach(function.b, results, function.b.word(0), values);
   }
 
   KernelOp kernel;
   Operation *end;
   ScratchLayout scratch;
   Alignment alignment;
-  ModuleOp code;
+  ProgramOp program;
 };
 
 struct LowerToLoopsPass

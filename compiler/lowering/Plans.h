@@ -1,7 +1,7 @@
 #ifndef TALLY_COMPILER_LOWERING_PLANS_H
 #define TALLY_COMPILER_LOWERING_PLANS_H
 
-#include "compiler/lowering/Function.h"
+#include "compiler/lowering/GroupFunction.h"
 
 namespace mlir::tally {
 

@@ -1,6 +1,5 @@
 #include "compiler/lowering/Scheduling.h"
-
-#include "mlir/AsmParser/AsmParser.h"
+#include "compiler/lowering/ParseOption.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -36,28 +35,12 @@ mlir::tally::makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs) {
   return layout;
 }
 
-static ScheduleAttr parseSchedule(MLIRContext *context, StringRef text) {
-  std::string reason;
-  Attribute parsed;
-  {
-    ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
-      if (reason.empty())
-        reason = ": " + diagnostic.str();
-    });
-    parsed = parseAttribute(text, context);
-  }
-  auto schedule = dyn_cast_if_present<ScheduleAttr>(parsed);
-  if (!schedule)
-    emitError(UnknownLoc::get(context), "expected a #tally.schedule, not ")
-        << text << reason;
-  return schedule;
-}
-
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {
   MLIRContext *context = module.getContext();
   ScheduleAttr forcedSchedule;
   if (!forced.empty()) {
-    forcedSchedule = parseSchedule(context, forced);
+    forcedSchedule =
+        parseOption<ScheduleAttr>(context, forced, "a #tally.schedule");
     if (!forcedSchedule)
       return failure();
   }

@@ -154,6 +154,42 @@ SmallVector<Field> StateFields::getUnordered() const {
       fields, [](const Field &field) { return field.anyOrder.has_value(); });
 }
 
+/// The value that leaves any other as it is when joined by `kind`.
+static Value getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {
+  unsigned width = getBitWidth(type);
+  switch (kind) {
+  case CombiningKind::MUL:
+    return b.integer(type, 1);
+  case CombiningKind::AND:
+  case CombiningKind::MINUI:
+    return b.integer(type, -1);
+  case CombiningKind::MINSI:
+    return b.integer(type, APInt::getSignedMaxValue(width));
+  case CombiningKind::MAXSI:
+    return b.integer(type, APInt::getSignedMinValue(width));
+  case CombiningKind::MINIMUMF:
+  case CombiningKind::MAXIMUMF:
+    return b.real(type, APFloat::getInf(getSemantics(type),
+                                        kind == CombiningKind::MAXIMUMF));
+  default:
+    return b.zero(type);
+  }
+}
+
+Values StateFields::getUnorderedIdentities(CodeBuilder &b) const {
+  return llvm::map_to_vector(getUnordered(), [&](const Field &field) {
+    return getIdentity(b, *field.anyOrder, field.type);
+  });
+}
+
+Values StateFields::joinUnordered(CodeBuilder &b, ValueRange lhs,
+                                  ValueRange rhs) const {
+  Values joined;
+  for (auto [field, left, right] : llvm::zip_equal(getUnordered(), lhs, rhs))
+    joined.push_back(field.join(b, left, right));
+  return joined;
+}
+
 StateFields StateFields::forMerging() const {
   StateFields plain = *this;
   for (Field &field : plain.fields) {
@@ -215,25 +251,4 @@ Value Field::join(CodeBuilder &b, Value lhs, Value rhs) const {
       b,
       vector::makeArithReduction(b, b.getLoc(), getEncodedKind(), left, right),
       {});
-}
-
-Value mlir::tally::getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {
-  unsigned width = getBitWidth(type);
-  switch (kind) {
-  case CombiningKind::MUL:
-    return b.integer(type, 1);
-  case CombiningKind::AND:
-  case CombiningKind::MINUI:
-    return b.integer(type, -1);
-  case CombiningKind::MINSI:
-    return b.integer(type, APInt::getSignedMaxValue(width));
-  case CombiningKind::MAXSI:
-    return b.integer(type, APInt::getSignedMinValue(width));
-  case CombiningKind::MINIMUMF:
-  case CombiningKind::MAXIMUMF:
-    return b.real(type, APFloat::getInf(getSemantics(type),
-                                        kind == CombiningKind::MAXIMUMF));
-  default:
-    return b.zero(type);
-  }
 }

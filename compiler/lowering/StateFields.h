@@ -53,15 +53,15 @@ struct StateFields {
   /// The fields that follow the tree, and those that need not.
   SmallVector<Field> getOrdered() const;
   SmallVector<Field> getUnordered() const;
+  /// Of the unordered fields: the state of no elements, and the join of two.
+  Values getUnorderedIdentities(CodeBuilder &b) const;
+  Values joinUnordered(CodeBuilder &b, ValueRange lhs, ValueRange rhs) const;
   /// The same fields, without the encodings that suit only elements.
   StateFields forMerging() const;
 
   SmallVector<Field> fields;
   unsigned recordBytes = 0;
 };
-
-/// The value that leaves any other as it is when joined by `kind`.
-Value getIdentity(CodeBuilder &b, vector::CombiningKind kind, Type type);
 
 } // namespace mlir::tally
 

@@ -1,3 +1,3 @@
 tally_mlir_library(TallyPipelines
   Pipelines.cpp
-  LINK TallyCpuTarget TallyGpuTarget TallyTransforms)
+  LINK TallyCpuTarget TallyGpuTarget TallyTileTarget TallyTransforms)

@@ -2,6 +2,7 @@
 #include "compiler/host/Passes.h"
 #include "compiler/targets/cpu/Passes.h"
 #include "compiler/targets/gpu/Passes.h"
+#include "compiler/targets/tile/Passes.h"
 #include "compiler/transforms/Passes.h"
 #include "dialect/Dialect.h"
 
@@ -13,7 +14,7 @@
 using namespace mlir;
 using namespace mlir::tally;
 
-static void addFusion(OpPassManager &passes) {
+void mlir::tally::buildFusionPipeline(OpPassManager &passes) {
   passes.addPass(createExpandChecks());
   passes.addPass(createPinNaNs());
   passes.addPass(createFuse());
@@ -21,7 +22,7 @@ static void addFusion(OpPassManager &passes) {
 
 void mlir::tally::buildNVVMPipeline(OpPassManager &passes,
                                     const PipelineOptions &options) {
-  addFusion(passes);
+  buildFusionPipeline(passes);
   passes.addPass(createGpuSchedule({options.alignment, options.schedule}));
   passes.addPass(createLowerToLoops({options.alignment}));
   passes.addPass(createExpandArithmetic());
@@ -31,7 +32,7 @@ void mlir::tally::buildNVVMPipeline(OpPassManager &passes,
 
 void mlir::tally::buildCpuPipeline(OpPassManager &passes,
                                    const PipelineOptions &options) {
-  addFusion(passes);
+  buildFusionPipeline(passes);
   passes.addPass(createCpuSchedule({.schedule = options.schedule}));
   passes.addPass(createLowerToLoops({Alignment::Byte}));
   passes.addPass(createExpandArithmetic({.softHalves = true}));
@@ -45,6 +46,17 @@ struct ScheduleFlag : PassPipelineOptions<Derived> {
   mlir::detail::PassOptions::Option<std::string> schedule{
       *this, "schedule",
       llvm::cl::desc("A #tally.schedule to give every sweep")};
+};
+
+struct TileFlags : PassPipelineOptions<TileFlags> {
+  Option<std::string> machine{*this, "machine",
+                              llvm::cl::desc("ipu-mk1, ipu-mk2 or ipu<...>"),
+                              llvm::cl::init(LowerToTilesOptions().machine)};
+  Option<uint64_t> length{*this, "length",
+                          llvm::cl::desc("Elements in the row"),
+                          llvm::cl::init(LowerToTilesOptions().length)};
+  Option<std::string> mapping{
+      *this, "mapping", llvm::cl::desc("Each tile's intervals of the row")};
 };
 
 struct CpuFlags : ScheduleFlag<CpuFlags> {};
@@ -71,6 +83,16 @@ void mlir::tally::registerPassesAndPipelines() {
   registerHostPasses();
   registerCpuPasses();
   registerGpuPasses();
+  registerTilePasses();
+  PassPipelineRegistration<TileFlags>(
+      "tally-to-tile", "Lower kernels to codelets, exchanges and compute sets",
+      [](OpPassManager &passes, const TileFlags &flags) {
+        buildFusionPipeline(passes);
+        passes.addPass(createTileSchedule());
+        passes.addPass(
+            createLowerToTiles({flags.machine, flags.length, flags.mapping}));
+        passes.addPass(createExpandArithmetic());
+      });
   PassPipelineRegistration<NVVMFlags>(
       "tally-to-nvvm", "Lower kernels to the nvvm and llvm dialects",
       [](OpPassManager &passes, const NVVMFlags &flags) {

@@ -12,8 +12,11 @@ struct PipelineOptions {
   std::string schedule;
 };
 
-// A pass leaves alone what is past its level, so both pipelines resume from the
-// output of any of their passes.
+/// How every pipeline starts.
+void buildFusionPipeline(OpPassManager &passes);
+
+// A pass leaves alone what is past its level, so a pipeline resumes from the
+// output of any of its passes.
 void buildNVVMPipeline(OpPassManager &passes, const PipelineOptions &options);
 void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options);
 

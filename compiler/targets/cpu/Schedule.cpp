@@ -1,5 +1,5 @@
 #include "compiler/host/HostCode.h"
-#include "compiler/lowering/Function.h"
+#include "compiler/lowering/GroupFunction.h"
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/targets/cpu/Passes.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/lowering/Function.h"
+#include "compiler/lowering/GroupFunction.h"
 #include "compiler/targets/cpu/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

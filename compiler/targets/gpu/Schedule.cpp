@@ -1,5 +1,5 @@
-#include "compiler/lowering/Function.h"
 #include "compiler/lowering/Group.h"
+#include "compiler/lowering/GroupFunction.h"
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/targets/gpu/Passes.h"
 

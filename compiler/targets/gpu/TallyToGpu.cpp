@@ -1,4 +1,4 @@
-#include "compiler/lowering/Function.h"
+#include "compiler/lowering/GroupFunction.h"
 #include "compiler/targets/gpu/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -1,0 +1,13 @@
+tally_mlir_library(TallyTileTarget
+  CodeletBuilder.cpp
+  Codelets.cpp
+  CodeletsToHost.cpp
+  LowerToTiles.cpp
+  Mapping.cpp
+  PlanOp.cpp
+  PlanWriter.cpp
+  Planner.cpp
+  Round.cpp
+  Schedule.cpp
+  LINK MLIRTransforms TallyLowering)
+tally_passes(TallyTileTarget Tile)

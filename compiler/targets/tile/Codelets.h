@@ -1,0 +1,34 @@
+#ifndef TALLY_COMPILER_TARGETS_TILE_CODELETS_H
+#define TALLY_COMPILER_TARGETS_TILE_CODELETS_H
+
+#include "compiler/targets/tile/TiledKernel.h"
+#include "dialect/Dialect.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tally {
+
+/// What `--tally-tile-schedule` does.
+LogicalResult scheduleForTiles(ModuleOp module);
+
+/// "ipu-mk1", "ipu-mk2" or "ipu<...>".
+FailureOr<::tally::TileMachine> parseMachine(MLIRContext *context,
+                                             StringRef name);
+
+struct TiledProgram {
+  ProgramOp program;
+  TiledKernel kernel;
+};
+
+/// Replaces a fused kernel with a program of codelets and, as yet, no plan.
+FailureOr<TiledProgram> lowerToCodelets(KernelOp kernel,
+                                        ::tally::TileMachine machine,
+                                        ::tally::TileMapping mapping);
+
+/// Writes the plan for a whole row into its program, for people to read.
+void addPlanOp(ProgramOp program, const ::tally::TilePlan &plan,
+               uint64_t length);
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_TARGETS_TILE_CODELETS_H
