@@ -131,9 +131,24 @@ LogicalResult KernelOp::verify() {
   return success();
 }
 
+/// Only the last sweep writes, since any row result may lie over an argument.
+static LogicalResult verifySweeps(KernelOp kernel) {
+  auto sweeps = llvm::to_vector(kernel.getOps<SweepOp>());
+  if (sweeps.empty())
+    return success();
+  Operation &end = kernel.getBody()->back();
+  for (Value result : end.getOperands())
+    if (isRowType(result.getType()) && result.getDefiningOp() != sweeps.back())
+      return end.emitOpError(
+          "must take every row from the kernel's last sweep");
+  return success();
+}
+
 LogicalResult KernelOp::verifyRegions() {
-  if (!isa<ReturnOp>(getBody()->back()))
+  if (getBody()->empty() || !isa<ReturnOp>(getBody()->back()))
     return emitOpError("must end with tally.return");
+  if (failed(verifySweeps(*this)))
+    return failure();
   WalkResult result =
       getBodyRegion().walk<WalkOrder::PreOrder>([](Operation *op) {
         if (isa<MapOp, ReduceOp, CheckOp, SweepOp, MergeOp, YieldOp, ReturnOp>(

@@ -22,8 +22,11 @@ def Tally_ParameterAttr : AttrDef<Tally_Dialect, "Parameter"> {
 def Tally_Parameters
     : TypedArrayAttrBase<Tally_ParameterAttr, "a list of parameters">;
 
+// The op's verifier names the terminator that is missing, which MLIR's cannot.
+defvar Tally_OwnTerminatorCheck = NoTerminator;
+
 def Tally_KernelOp : Tally_Op<"kernel", [
-    IsolatedFromAbove, SingleBlock, Symbol,
+    IsolatedFromAbove, Tally_OwnTerminatorCheck, SingleBlock, Symbol,
     DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
   let summary = "A function of one row of elements";
   let description = [{
@@ -72,7 +75,8 @@ def Tally_YieldOp : Tally_Op<"yield",
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Tally_MapOp : Tally_Op<"map", [Pure, SingleBlock, HasParent<"KernelOp">]> {
+def Tally_MapOp : Tally_Op<"map",
+    [Pure, Tally_OwnTerminatorCheck, SingleBlock, HasParent<"KernelOp">]> {
   let summary = "Computes rows element by element";
   let description = [{
     The body sees one element of each input, and may use the kernel's scalars.
@@ -94,7 +98,8 @@ def Tally_MapOp : Tally_Op<"map", [Pure, SingleBlock, HasParent<"KernelOp">]> {
 }
 
 def Tally_ReduceOp : Tally_Op<"reduce",
-    [Pure, SingleBlock, AttrSizedOperandSegments, HasParent<"KernelOp">]> {
+    [Pure, Tally_OwnTerminatorCheck, SingleBlock, AttrSizedOperandSegments,
+     HasParent<"KernelOp">]> {
   let summary = "Joins the elements of rows with a combiner";
   let description = [{
     Element i of all inputs forms one state, a tuple. The combiner takes the

@@ -19,7 +19,7 @@ static LogicalResult verifyBody(Operation *op, Region &region, StringRef name,
     return op->emitOpError("needs its ")
            << name << " to take (" << arguments << "), but it takes ("
            << block.getArgumentTypes() << ")";
-  auto yield = dyn_cast<YieldOp>(block.back());
+  auto yield = block.empty() ? YieldOp() : dyn_cast<YieldOp>(block.back());
   if (!yield)
     return op->emitOpError("needs its ") << name << " to end with tally.yield";
   if (!llvm::equal(yield.getOperandTypes(), yielded))

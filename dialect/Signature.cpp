@@ -6,14 +6,34 @@ using namespace mlir::tally;
 static constexpr StringLiteral unsignedKeyword = "unsigned";
 static constexpr StringLiteral inPlaceKeyword = "in_place";
 
-static ParseResult parseDefault(OpAsmParser &parser, Type type,
+/// MLIR lets a decimal wrap or become infinite. Hexadecimal gives bits.
+static bool keptItsValue(const char *literal, TypedAttr value,
+                         bool isUnsigned) {
+  if (literal[0] == '0' && literal[1] == 'x')
+    return true;
+  if (auto real = dyn_cast<FloatAttr>(value))
+    return real.getValue().isFinite();
+  auto integer = dyn_cast<IntegerAttr>(value);
+  if (!integer || integer.getType().isInteger(1))
+    return true;
+  return (literal[0] == '-') ==
+         (!isUnsigned && integer.getValue().isNegative());
+}
+
+static ParseResult parseDefault(OpAsmParser &parser, Type type, bool isUnsigned,
                                 TypedAttr &value) {
   if (failed(parser.parseOptionalEqual()))
     return success();
   if (!isScalarType(type))
     return parser.emitError(parser.getCurrentLocation())
            << "only a scalar can have a default, not " << type;
-  return parser.parseAttribute(value, type);
+  SMLoc location = parser.getCurrentLocation();
+  if (parser.parseAttribute(value, type))
+    return failure();
+  if (!keptItsValue(location.getPointer(), value, isUnsigned))
+    return parser.emitError(location, "this default is out of range for ")
+           << type << (isUnsigned ? " unsigned" : "");
+  return success();
 }
 
 static ParseResult
@@ -34,7 +54,7 @@ parseParameters(OpAsmParser &parser, ArrayAttr &result,
     bool isUnsigned = succeeded(parser.parseOptionalKeyword(unsignedKeyword));
     bool inPlace = succeeded(parser.parseOptionalKeyword(inPlaceKeyword));
     TypedAttr defaultValue;
-    if (parseDefault(parser, argument.type, defaultValue))
+    if (parseDefault(parser, argument.type, isUnsigned, defaultValue))
       return failure();
     parameters.push_back(ParameterAttr::get(
         parser.getContext(), parser.getBuilder().getStringAttr(name),
@@ -64,7 +84,11 @@ static void printParameters(OpAsmPrinter &printer, ArrayAttr parameters,
                             printer << ' ' << inPlaceKeyword;
                           if (TypedAttr value = parameter.getDefaultValue()) {
                             printer << " = ";
-                            printer.printAttributeWithoutType(value);
+                            auto integer = dyn_cast<IntegerAttr>(value);
+                            if (integer && parameter.getIsUnsigned())
+                              printer << integer.getValue().getZExtValue();
+                            else
+                              printer.printAttributeWithoutType(value);
                           }
                         });
   printer << ')';

@@ -96,7 +96,8 @@ def Tally_SweepOp : Tally_Op<"sweep", [Pure, HasParent<"KernelOp">]> {
   let hasRegionVerifier = 1;
 }
 
-def Tally_MergeOp : Tally_Op<"merge", [Pure, HasParent<"KernelOp">]> {
+// Not Pure: a sweep that writes rows needs its merge even if nothing else does.
+def Tally_MergeOp : Tally_Op<"merge", [HasParent<"KernelOp">]> {
   let summary = "Joins a sweep's partial states into the state of the row";
   let description = [{
     Uses the sweep's combiner. The result for no elements is unspecified; the

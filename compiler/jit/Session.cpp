@@ -4,6 +4,7 @@
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Regex.h"
 
 using namespace tally;
 using mlir::tally::KernelOp;
@@ -11,19 +12,40 @@ using mlir::tally::KernelOp;
 /// MLIR's parser recurses on brackets. Kernels nest a few deep.
 static constexpr int maxNesting = 200;
 
-static bool nestsTooDeep(llvm::StringRef text) {
-  int depth = 0;
-  for (llvm::StringRef line : llvm::split(text, '\n')) {
-    char previous = 0;
-    for (char c : line.split("//").first) {
-      if (llvm::StringRef("([{<").contains(c) && ++depth > maxNesting)
-        return true;
-      if (llvm::StringRef(")]}>").contains(c) && previous != '-' && depth > 0)
-        --depth;
-      previous = c;
+/// The text without its comments and the contents of its strings.
+static std::string getTokens(llvm::StringRef text) {
+  std::string tokens;
+  while (!text.empty()) {
+    if (text.starts_with("//")) {
+      text = text.substr(text.find_first_of("\r\n"));
+    } else if (text.consume_front("\"")) {
+      while (!text.empty() && !text.consume_front("\""))
+        text = text.substr(text.front() == '\\' ? 2 : 1);
+    } else {
+      tokens += text.front();
+      text = text.drop_front();
     }
   }
+  return tokens;
+}
+
+static bool nestsTooDeep(llvm::StringRef tokens) {
+  int depth = 0;
+  char previous = 0;
+  for (char c : tokens) {
+    if (llvm::StringRef("([{<").contains(c) && ++depth > maxNesting)
+      return true;
+    if (llvm::StringRef(")]}>").contains(c) && previous != '-' && depth > 0)
+      --depth;
+    previous = c;
+  }
   return false;
+}
+
+/// Whether a keyword that matches `word` stands before a `<` or a symbol.
+static bool hasWord(llvm::StringRef tokens, llvm::StringRef word) {
+  return llvm::Regex(("(^|[^%@_[:alnum:]])" + word + "[[:space:]]*[<@]").str())
+      .match(tokens);
 }
 
 static llvm::StringRef checkText(llvm::StringRef text,
@@ -32,7 +54,13 @@ static llvm::StringRef checkText(llvm::StringRef text,
     throw Error(fileName + ": is UTF-16 text; save it as UTF-8");
   if (text.contains('\0'))
     throw Error(fileName + ": is a binary file, not MLIR text");
-  if (nestsTooDeep(text))
+  std::string tokens = getTokens(text);
+  if (hasWord(tokens, "tally[.]program"))
+    throw Error(fileName + ": is already lowered; give the kernel's source");
+  // These recurse without brackets.
+  if (hasWord(tokens, "affine_(map|set)"))
+    throw Error(fileName + ": has an affine expression, which no kernel uses");
+  if (nestsTooDeep(tokens))
     throw Error(fileName + ": nests brackets more than " +
                 std::to_string(maxNesting) + " deep");
   text.consume_front("\xEF\xBB\xBF");
@@ -77,8 +105,10 @@ KernelOp Session::parse(const std::string &text, const std::string &fileName,
   llvm::SmallVector<std::string> names;
   for (mlir::Operation &op : llvm::make_early_inc_range(module->getOps())) {
     auto kernel = llvm::dyn_cast<KernelOp>(op);
-    if (!kernel)
-      check(op.emitOpError("stands where only a tally.kernel can"));
+    if (!kernel) {
+      op.emitOpError("stands where only a tally.kernel can");
+      check(mlir::failure());
+    }
     names.push_back(kernel.getSymName().str());
     if (!name.empty() && kernel.getSymName() != name)
       kernel.erase();

@@ -15,9 +15,15 @@ namespace mlir::tally {
 using namespace mlir;
 using namespace mlir::tally;
 
+static bool isUnused(Operation &op) {
+  if (auto merge = dyn_cast<MergeOp>(op))
+    return op.use_empty() && merge.getSweep().getOutputs().empty();
+  return op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>();
+}
+
 static void eraseUnusedOps(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+    if (isUnused(op))
       op.erase();
 }
 

@@ -24,6 +24,11 @@ static SmallVector<Value> getFieldSources(ReduceOp reduce, unsigned field) {
   return sources;
 }
 
+static SmallVector<Value> getFieldSources(SweepOp sweep, unsigned field) {
+  return {getYielded(sweep, sweep.getOutputs().size() + field),
+          sweep.getCombiner().front().getTerminator()->getOperand(field)};
+}
+
 /// The values whose bits can reach `value` unchanged, or nothing if `value` is
 /// computed.
 static std::optional<SmallVector<Value>> getBitSources(Value value) {
@@ -35,6 +40,10 @@ static std::optional<SmallVector<Value>> getBitSources(Value value) {
     if (auto reduce = dyn_cast<ReduceOp>(owner))
       return getFieldSources(reduce,
                              argument.getArgNumber() % reduce.getNumResults());
+    auto sweep = dyn_cast<SweepOp>(owner);
+    if (sweep && argument.getParentRegion() == &sweep.getCombiner())
+      return getFieldSources(sweep, argument.getArgNumber() %
+                                        sweep.getStateTypes().size());
     return Sources{};
   }
   Operation *op = value.getDefiningOp();
@@ -43,11 +52,13 @@ static std::optional<SmallVector<Value>> getBitSources(Value value) {
     return Sources{getYielded(op, position)};
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return getFieldSources(reduce, position);
+  if (auto merge = dyn_cast<MergeOp>(op))
+    return getFieldSources(merge.getSweep(), position);
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return Sources{select.getTrueValue(), select.getFalseValue()};
   if (isa<CastOp>(op) && op->getOperand(0).getType() == value.getType())
     return Sources{op->getOperand(0)};
-  if (isa<arith::ConstantOp, arith::BitcastOp, CanonicalNaNOp, MergeOp>(op))
+  if (isa<arith::ConstantOp, arith::BitcastOp, CanonicalNaNOp>(op))
     return Sources{};
   return std::nullopt;
 }

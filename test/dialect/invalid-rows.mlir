@@ -82,3 +82,30 @@ tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
   }
   tally.return %x : tensor<?xf32>
 }
+
+// -----
+
+tally.kernel @k(%x: tensor<?xf32>) -> (y: tensor<?xf32>) {
+  // expected-error @+1 {{needs its body to end with tally.yield}}
+  %y = tally.map (%v = %x : tensor<?xf32>) -> tensor<?xf32> {
+    %r = arith.negf %v : f32
+  }
+  tally.return %y : tensor<?xf32>
+}
+
+// -----
+
+// Rule 9: the second sweep would read what the first has overwritten.
+tally.kernel @k(%x: tensor<?xf32>) -> (x: tensor<?xf32> in_place, y: tensor<?xf32>) {
+  %a = tally.sweep (%x : tensor<?xf32>) -> tensor<?xf32> element {
+  ^bb0(%v: f32):
+    %r = arith.negf %v : f32
+    tally.yield %r : f32
+  }
+  %b = tally.sweep (%x : tensor<?xf32>) -> tensor<?xf32> element {
+  ^bb0(%v: f32):
+    tally.yield %v : f32
+  }
+  // expected-error @+1 {{must take every row from the kernel's last sweep}}
+  tally.return %a, %b : tensor<?xf32>, tensor<?xf32>
+}

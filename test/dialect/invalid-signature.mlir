@@ -132,3 +132,31 @@ tally.kernel @k(%x: tensor<?xf32>) -> (x: tensor<?xf32>, y: f32) {
   // expected-error @+1 {{gives 1 values, but the kernel declares 2 results}}
   tally.return %x : tensor<?xf32>
 }
+
+// -----
+
+// expected-error @+1 {{this default is out of range for 'i8'}}
+tally.kernel @k(%x: tensor<?xf32>, %s: i8 = 200) -> (s: i8) {
+  tally.return %s : i8
+}
+
+// -----
+
+// expected-error @+1 {{this default is out of range for 'i8' unsigned}}
+tally.kernel @k(%x: tensor<?xf32>, %s: i8 unsigned = -1) -> (s: i8) {
+  tally.return %s : i8
+}
+
+// -----
+
+// expected-error @+1 {{this default is out of range for 'f16'}}
+tally.kernel @k(%x: tensor<?xf32>, %s: f16 = 1.0e10) -> (s: f16) {
+  tally.return %s : f16
+}
+
+// -----
+
+// expected-error @+1 {{must end with tally.return}}
+tally.kernel @k(%x: tensor<?xf32>) -> (n: i64) {
+  %n = tally.length
+}

@@ -2,10 +2,10 @@
 // RUN: tally-opt %s --mlir-print-op-generic | tally-opt | FileCheck %s
 
 // CHECK:      tally.kernel @signature(
-// CHECK-SAME:   %x: tensor<?xi8> unsigned, %init: i64 unsigned = -1,
+// CHECK-SAME:   %x: tensor<?xi8> unsigned, %init: i64 unsigned = 18446744073709551615,
 // CHECK-SAME:   %flag: i1 = true, %top: f16 = 0x7C00)
 // CHECK-SAME:   -> (x: tensor<?xi8> unsigned in_place, init: i64 unsigned)
-tally.kernel @signature(%x: tensor<?xi8> unsigned, %init: i64 unsigned = -1,
+tally.kernel @signature(%x: tensor<?xi8> unsigned, %init: i64 unsigned = 18446744073709551615,
                         %flag: i1 = true, %top: f16 = 0x7C00)
     -> (x: tensor<?xi8> unsigned in_place, init: i64 unsigned) {
   tally.return %x, %init : tensor<?xi8>, i64

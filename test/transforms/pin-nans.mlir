@@ -33,3 +33,20 @@ tally.kernel @through_a_reduction(%x: tensor<?xf32>, %s: f32) -> (r: f32) {
   %r = math.copysign %square, %sum : f32
   tally.return %r : f32
 }
+
+// CHECK-LABEL: @already_fused
+// CHECK:      %[[SUM:.*]] = arith.addf
+// CHECK-NEXT: tally.canonical_nan %[[SUM]]
+tally.kernel @already_fused(%x: tensor<?xf32>) -> (bits: i32) {
+  %partial = tally.sweep (%x : tensor<?xf32>) -> !tally.partial<f32> element {
+  ^bb0(%v: f32):
+    tally.yield %v : f32
+  } combine {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tally.yield %c : f32
+  }
+  %sum = tally.merge %partial : !tally.partial<f32> -> f32
+  %bits = arith.bitcast %sum : f32 to i32
+  tally.return %bits : i32
+}

@@ -13,6 +13,8 @@ using namespace mlir;
 using namespace mlir::tally;
 
 static constexpr int32_t warpSize = 32;
+/// A launch passes 4 KiB.
+static constexpr unsigned maxParameters = 512;
 
 static MemRefType inSpace(Value memref, gpu::AddressSpace space) {
   return MemRefType::Builder(cast<MemRefType>(memref.getType()))
@@ -80,6 +82,12 @@ static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   if (lanes != warpSize && !isOneThread)
     return function.emitOpError("is written for ")
            << lanes << " lanes, but a warp has " << warpSize;
+  if (function.getNumArguments() > maxParameters)
+    return function.emitError("the kernel has too many arguments and results "
+                              "for a GPU: they take ")
+           << function.getNumArguments()
+           << " words (two for each scalar argument), and a launch passes "
+           << maxParameters;
   auto kernel = gpu::GPUFuncOp::create(b, function.getLoc(), function.getName(),
                                        function.getFunctionType());
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());

@@ -180,7 +180,7 @@ private:
         auto span = SpanOp::create(
             b,
             MemRefType::get({ShapedType::kDynamic}, getStoredType(row.element)),
-            field, position);
+            b.getI64Type(), field, position);
         arrays.push_back(Array::of(span.getArray(), row.element, grainBytes));
         size = span.getSize();
       }

@@ -118,8 +118,9 @@ private:
     const TiledStage &stage = *into.stage;
     if (stage.isOrdered && states.size() > 1) {
       uint64_t leaves = states.front().count;
-      states =
-          mergeRuns(states, std::min<uint64_t>(leaves & -leaves, maxFanIn));
+      if (leaves % 2 == 0)
+        states =
+            mergeRuns(states, std::min<uint64_t>(leaves & -leaves, maxFanIn));
     } else if (!stage.isOrdered && !stage.state.empty()) {
       for (States &ofTile : states)
         ofTile = addMerge({ofTile});
