@@ -83,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tally", help="the tally program")
     parser.add_argument("checkpoint", help="a .safetensors file")
-    parser.add_argument("device", choices=["cpu", "cuda"])
+    parser.add_argument("device", choices=["cpu", "cuda", "tile"])
     options = parser.parse_args()
 
     words = ["scan", options.checkpoint, "--json", "--device", options.device]

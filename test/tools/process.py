@@ -22,7 +22,7 @@ fails("KERNEL is required", "run")
 fails("PATH is required", "scan")
 fails("not expected: --fast", "scan", x, "--fast")
 fails("--threads: 1 required", "scan", x, "--threads")
-fails("--device takes auto|cpu|cuda, not 'tile'", "scan", x, "--device", "tile")
+fails("--device takes auto|cpu|cuda|tile, not 'ipu'", "scan", x, "--device", "ipu")
 fails("cannot use a GPU: ", "scan", x, "--device", "cuda")
 for count in ("0", "-1", "4097", "two"):
     fails(

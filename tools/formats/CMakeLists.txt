@@ -1,6 +1,7 @@
 add_library(TallyFormats STATIC
   Files.cpp
   Json.cpp
+  Mapping.cpp
   Npy.cpp
   Safetensors.cpp
   ScalarText.cpp

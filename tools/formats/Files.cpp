@@ -8,6 +8,7 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 
+#include <filesystem>
 #include <list>
 
 namespace fs = llvm::sys::fs;
@@ -32,6 +33,13 @@ Bytes readFile(const std::string &path) {
 bool isSpecialFile(const std::string &path) {
   fs::file_status status;
   return !fs::status(path, status) && fs::is_other(status);
+}
+
+void createFolder(const std::string &path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error)
+    fail("cannot create the folder: {0}", error.message());
 }
 
 namespace {

@@ -15,6 +15,9 @@ Bytes readFile(const std::string &path);
 /// Whether the path leads to a device, a pipe or a socket.
 bool isSpecialFile(const std::string &path);
 
+/// Also creates its parents, and accepts a folder that exists.
+void createFolder(const std::string &path);
+
 struct OutputFile {
   std::string path;
   std::function<void(llvm::raw_ostream &)> write;

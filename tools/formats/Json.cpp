@@ -79,13 +79,18 @@ static void checkDepthAndKeys(llvm::StringRef text) {
   }
 }
 
-llvm::json::Object parseJsonObject(llvm::StringRef text) {
+llvm::json::Value parseJson(llvm::StringRef text) {
   std::string unescaped = unescapeSurrogatePairs(text);
   checkDepthAndKeys(unescaped);
   llvm::Expected<llvm::json::Value> value = llvm::json::parse(unescaped);
   if (!value)
     fail("is not valid JSON: {0}", llvm::toString(value.takeError()));
-  llvm::json::Object *object = value->getAsObject();
+  return std::move(*value);
+}
+
+llvm::json::Object parseJsonObject(llvm::StringRef text) {
+  llvm::json::Value value = parseJson(text);
+  llvm::json::Object *object = value.getAsObject();
   if (!object)
     fail("is not a JSON object");
   return std::move(*object);

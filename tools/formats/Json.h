@@ -5,8 +5,9 @@
 
 namespace tally::formats {
 
-/// Parses a JSON object from a file. Unlike `llvm::json::parse`, refuses
+/// Parses JSON from a file. Unlike `llvm::json::parse`, refuses
 /// nesting that could overflow the stack, and a key that an object repeats.
+llvm::json::Value parseJson(llvm::StringRef text);
 llvm::json::Object parseJsonObject(llvm::StringRef text);
 
 } // namespace tally::formats

@@ -10,6 +10,9 @@ add_executable(TallyCli
   KernelFamily.cpp
   Launcher.cpp
   Main.cpp
+  PlanCost.cpp
+  PlanJson.cpp
+  PlanReport.cpp
   ResultFiles.cpp
   Run.cpp
   Scan.cpp

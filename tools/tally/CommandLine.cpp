@@ -42,6 +42,16 @@ static void addCount(CLI::App &command, const std::string &flag, Count &value,
       ->type_name("N");
 }
 
+/// CLI11's own conversion takes an empty word for an option that is not given.
+static void addText(CLI::App &command, const std::string &flag,
+                    std::optional<std::string> &value,
+                    const std::string &placeholder,
+                    const std::string &description) {
+  auto take = [&value](const std::string &word) { value = word; };
+  command.add_option_function<std::string>(flag, take, description)
+      ->type_name(placeholder);
+}
+
 static void addKernelOptions(CLI::App &command, KernelOptions &options,
                              const std::string &wordsDescription) {
   command
@@ -52,39 +62,56 @@ static void addKernelOptions(CLI::App &command, KernelOptions &options,
   command.add_option("ARGUMENT", options.words, wordsDescription);
   command.add_option("--schedule", options.schedule,
                      "A #tally.schedule<...> in place of the target's");
+  addText(command, "--mapping", options.mapping, "FILE",
+          "For tiles: JSON with a list of [begin, end] intervals for each");
 }
 
 static void addDeviceOptions(CLI::App &command, DeviceOptions &options) {
   addChoice(command, "--device", options.choice,
             {{"auto", DeviceChoice::Auto},
              {"cpu", DeviceChoice::Cpu},
-             {"cuda", DeviceChoice::Cuda}},
+             {"cuda", DeviceChoice::Cuda},
+             {"tile", DeviceChoice::Tile}},
             "Where to run (default: the GPU if one opens, else the CPU)");
   addCount(command, "--threads", options.threads, 4096U,
            "Threads on the CPU (default: one a core)");
+  addText(command, "--machine", options.machine, "NAME",
+          "The machine that --device tile simulates: ipu-mk1, ipu-mk2 (the "
+          "default) or ipu<...>");
+  command.add_flag("--check", options.check,
+                   "With --device tile, shuffle the workers and check every "
+                   "access to memory");
 }
 
 static CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
   CLI::App &command = *app.add_subcommand("compile", "Print a kernel's code");
   addKernelOptions(command, options,
                    "For a library kernel, dtype=TYPE (default: f32) and "
-                   "accumulator=TYPE");
+                   "accumulator=TYPE; for a tile target, shape=N,N...");
   command.add_option("--target", options.target,
-                     "cpu (the default), or a GPU such as sm_90");
+                     "cpu (the default), a GPU such as sm_90, or a tile "
+                     "machine: ipu-mk1, ipu-mk2 or ipu<...>");
   addChoice(command, "--emit", options.emit,
             {{"source", Emit::Source},
              {"mlir", Emit::Mlir},
              {"llvm", Emit::Llvm},
              {"ptx", Emit::Ptx},
-             {"asm", Emit::Asm}},
-            "What to print (default: asm, which for a GPU is PTX)");
+             {"asm", Emit::Asm},
+             {"poplar", Emit::Poplar},
+             {"plan", Emit::Plan},
+             {"report", Emit::Report}},
+            "What to print (default: asm, which for a GPU is PTX; for a tile "
+            "target, report)");
   addChoice(command, "--alignment", options.alignment,
             {{"vector", Alignment::Vector},
              {"element", Alignment::Element},
              {"byte", Alignment::Byte}},
             "What the code assumes of addresses (default: vector, 16 bytes)");
-  command.add_option("-o", options.output, "Write to this file")
+  command
+      .add_option("-o", options.output,
+                  "Write to this file or, for --emit poplar, into this folder")
       ->type_name("PATH");
+  command.add_flag("--json", options.json, "Print the report as JSON");
   return command;
 }
 
@@ -95,12 +122,8 @@ static CLI::App &addRun(CLI::App &app, RunOptions &options) {
                    "A file for each tensor, in order, and NAME=VALUE for "
                    "each scalar");
   addDeviceOptions(command, options.device);
-  command
-      .add_option_function<std::string>(
-          "--out",
-          [&](const std::string &folder) { options.outputFolder = folder; },
-          "Write the results into this folder")
-      ->type_name("DIR");
+  addText(command, "--out", options.outputFolder, "DIR",
+          "Write the results into this folder");
   command.add_flag("--json", options.json, "Print JSON");
   return command;
 }
@@ -120,8 +143,9 @@ static CLI::App &addScan(CLI::App &app, ScanOptions &options) {
 }
 
 ExitStatus dispatch(int argc, const char *const *argv) {
-  CLI::App app("Maps, reductions and NaN/Inf checks for the GPU and the CPU",
-               "tally");
+  CLI::App app(
+      "Maps, reductions and NaN/Inf checks for GPUs, CPUs and tile machines",
+      "tally");
   app.set_version_flag("--version", "tally " TALLY_VERSION);
   app.footer("Exit status: 0 for success, 1 if scan finds a NaN or Inf, 2 for "
              "any error.");

@@ -10,28 +10,42 @@ namespace tally::cli {
 
 enum class ExitStatus : uint8_t { Success = 0, FoundNonFinite = 1, Error = 2 };
 
-enum class DeviceChoice : uint8_t { Auto, Cpu, Cuda };
+enum class DeviceChoice : uint8_t { Auto, Cpu, Cuda, Tile };
 
 struct DeviceOptions {
   DeviceChoice choice = DeviceChoice::Auto;
   unsigned threads = 0;
+  std::optional<std::string> machine;
+  bool check = false;
 };
 
 struct KernelOptions {
   /// A library name, FILE.mlir or FILE.mlir:name.
   std::string kernel;
   /// Files and NAME=VALUE settings.
-  std::vector<std::string> words;
-  std::string schedule;
+  std::vector<std::string> words = {};
+  std::string schedule = {};
+  /// The path of a file.
+  std::optional<std::string> mapping = {};
 };
 
-enum class Emit : uint8_t { Source, Mlir, Llvm, Ptx, Asm };
+enum class Emit : uint8_t {
+  Source,
+  Mlir,
+  Llvm,
+  Ptx,
+  Asm,
+  Poplar,
+  Plan,
+  Report
+};
 
 struct CompileOptions : KernelOptions {
   std::string target = "cpu";
-  Emit emit = Emit::Asm;
-  Alignment alignment = Alignment::Vector;
+  std::optional<Emit> emit;
+  std::optional<Alignment> alignment;
   std::string output = "-";
+  bool json = false;
 };
 
 struct RunOptions : KernelOptions {

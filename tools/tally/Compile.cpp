@@ -1,58 +1,156 @@
 #include "tools/formats/Files.h"
+#include "tools/formats/Mapping.h"
 #include "tools/formats/Text.h"
 #include "tools/tally/Commands.h"
 #include "tools/tally/Console.h"
 #include "tools/tally/KernelFamily.h"
+#include "tools/tally/PlanJson.h"
+#include "tools/tally/PlanReport.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <filesystem>
 
 using namespace tally::formats;
 
 namespace tally::cli {
 
-static std::string emit(const Kernel &kernel, const CompileOptions &options) {
-  auto emitAs = [&](Format format) {
-    return kernel.emit(options.target, format, options.alignment);
-  };
-  switch (options.emit) {
-  case Emit::Source:
-    return kernel.source();
-  case Emit::Mlir:
-    return emitAs(Format::Mlir);
-  case Emit::Llvm:
-    return emitAs(Format::Llvm);
-  case Emit::Ptx:
-    if (options.target == "cpu")
-      fail("--emit ptx needs a GPU target, such as --target sm_90");
-    return emitAs(Format::Assembly);
-  case Emit::Asm:
-    return emitAs(Format::Assembly);
+static uint64_t elementsOfShape(llvm::StringRef shape) {
+  uint64_t elements = 1;
+  for (llvm::StringRef word : llvm::split(shape, ',')) {
+    uint64_t extent = 0;
+    if (word.getAsInteger(10, extent))
+      fail("shape= takes sizes such as 1024,768, not {0}", quote(shape));
+    elements = llvm::SaturatingMultiply(elements, extent);
   }
-  llvm_unreachable("every choice is handled");
+  if (elements > std::numeric_limits<uint64_t>::max() / bytesOf(DType::I64))
+    fail("shape={0} is too large to address", shape);
+  return elements;
 }
 
-ExitStatus compile(const CompileOptions &options) {
-  KernelFamily family(options.kernel, options.schedule);
-  Arguments arguments(options.words);
-  if (!arguments.files.empty())
-    fail("compile takes one kernel and no data, but was also given {0}",
-         quote(arguments.files.front()));
+static OutputFile textFile(std::string path, std::string text) {
+  return {std::move(path), [text = std::move(text)](llvm::raw_ostream &stream) {
+            stream << text;
+          }};
+}
 
-  family.takeAccumulator(arguments);
+namespace {
+
+class Compiler {
+public:
+  explicit Compiler(const CompileOptions &options)
+      : options(options), family(options),
+        isForTiles(options.target.starts_with("ipu")),
+        emit(options.emit.value_or(isForTiles ? Emit::Report : Emit::Asm)) {
+    takeArguments(Arguments(options.words));
+    checkOptionsSuitTarget();
+  }
+
+  void write() {
+    if (options.output == "-")
+      return print(text());
+    if (emit != Emit::Poplar)
+      return writeFiles(textFile(options.output, text()), family.paths());
+
+    std::filesystem::path folder = options.output;
+    std::array files = {textFile(folder / "codelets.cpp", text()),
+                        textFile(folder / "plan.json", planAsJson())};
+    withContext("-o " + quote(options.output), [&] { createFolder(folder); });
+    writeFiles(files, family.paths());
+  }
+
+private:
+  void takeArguments(Arguments arguments) {
+    if (!arguments.files.empty())
+      fail("compile takes one kernel and no data, but was also given {0}",
+           quote(arguments.files.front()));
+    family.takeAccumulator(arguments);
+    if (family.isLibrary())
+      if (std::optional<std::string> name = arguments.take("dtype"))
+        dtype = withContext("dtype", [&] { return parseDType(*name); });
+    if (std::optional<std::string> shape = arguments.take("shape"))
+      shapeElements = elementsOfShape(*shape);
+    if (!arguments.settings.empty())
+      fail("compile does not take {0}=; it takes dtype= and accumulator= for a "
+           "library kernel, and shape= for a tile target",
+           arguments.settings.begin()->first);
+  }
+
+  void checkOptionsSuitTarget() const {
+    auto needsTiles = [&](bool isGiven, llvm::StringRef option) {
+      if (isGiven && !isForTiles)
+        fail("{0} needs a tile target, such as --target ipu-mk2", option);
+    };
+    needsTiles(emit == Emit::Poplar, "--emit poplar");
+    needsTiles(emit == Emit::Plan, "--emit plan");
+    needsTiles(emit == Emit::Report, "--emit report");
+    needsTiles(shapeElements.has_value(), "shape=");
+    needsTiles(options.mapping.has_value(), "--mapping");
+    if (emit == Emit::Ptx && (isForTiles || options.target == "cpu"))
+      fail("--emit ptx needs a GPU target, such as --target sm_90");
+    if (options.alignment && isForTiles)
+      fail("--alignment is not for a tile target, which lays out its own "
+           "memory");
+    if (options.json && emit != Emit::Report)
+      fail("--json needs --emit report");
+  }
+
+  std::string text() {
+    switch (emit) {
+    case Emit::Source:
+      return kernel().source();
+    case Emit::Mlir:
+      return code(Format::Mlir);
+    case Emit::Llvm:
+      return code(Format::Llvm);
+    case Emit::Ptx:
+    case Emit::Asm:
+      return code(Format::Assembly);
+    case Emit::Poplar:
+      return code(Format::Poplar);
+    case Emit::Plan:
+      return planAsJson();
+    case Emit::Report:
+      return options.json ? formatReportAsJson(plan()) : formatReport(plan());
+    }
+    llvm_unreachable("every choice is handled");
+  }
+
+  const Kernel &kernel() { return family.forType(dtype); }
+
+  std::string code(Format format) {
+    if (isForTiles)
+      return kernel().emitForTiles(options.target, length(), format);
+    return kernel().emit(options.target, format,
+                         options.alignment.value_or(Alignment::Vector));
+  }
+
+  TilePlan plan() { return kernel().planForTiles(options.target, length()); }
+
+  std::string planAsJson() {
+    return formatPlan(kernel().signature(), length(), plan());
+  }
+
+  uint64_t length() const {
+    if (shapeElements)
+      return *shapeElements;
+    if (!family.mapping())
+      fail("a tile target needs shape=, such as shape=1024,768, or --mapping");
+    return llvm::sum_of(elementsByTile(*family.mapping()));
+  }
+
+  const CompileOptions &options;
+  KernelFamily family;
+  bool isForTiles;
+  Emit emit;
   DType dtype = DType::F32;
-  if (family.isLibrary())
-    if (std::optional<std::string> name = arguments.take("dtype"))
-      dtype = withContext("dtype", [&] { return parseDType(*name); });
-  if (!arguments.settings.empty())
-    fail("compile does not take {0}=; it takes dtype= and accumulator=, for a "
-         "library kernel",
-         arguments.settings.begin()->first);
+  std::optional<uint64_t> shapeElements;
+};
 
-  std::string code = emit(family.forType(dtype), options);
-  if (options.output == "-")
-    print(code);
-  else
-    writeFiles(OutputFile{options.output,
-                          [&](llvm::raw_ostream &stream) { stream << code; }},
-               family.path());
+} // namespace
+
+ExitStatus compile(const CompileOptions &options) {
+  Compiler(options).write();
   return ExitStatus::Success;
 }
 

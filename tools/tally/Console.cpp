@@ -24,7 +24,7 @@ void printError(llvm::StringRef message) {
                printable(message.rtrim(), "\n\t").c_str());
 }
 
-void printTable(llvm::ArrayRef<TableRow> rows) {
+std::string formatTable(llvm::ArrayRef<TableRow> rows) {
   using llvm::sys::unicode::columnWidthUTF8;
   std::vector<int> widths(rows.front().size());
   for (const TableRow &row : rows)
@@ -42,7 +42,7 @@ void printTable(llvm::ArrayRef<TableRow> rows) {
     }
     table += '\n';
   }
-  print(table);
+  return table;
 }
 
 void JsonWriter::text(llvm::StringRef bytes) { value(toValidUtf8(bytes)); }
@@ -57,13 +57,20 @@ void JsonWriter::rawAttribute(llvm::StringRef key, llvm::StringRef json) {
   attributeEnd();
 }
 
-void printJson(llvm::function_ref<void(JsonWriter &)> writeAttributes) {
+void JsonWriter::onOneLine(llvm::function_ref<void(JsonWriter &)> write) {
+  rawValue([&](llvm::raw_ostream &stream) {
+    JsonWriter line(stream);
+    write(line);
+  });
+}
+
+std::string formatJson(llvm::function_ref<void(JsonWriter &)> writeAttributes) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   JsonWriter writer(stream, /*IndentSize=*/2);
   writer.object([&] { writeAttributes(writer); });
   // JSON allows some control characters in strings that terminals obey.
-  print(printable(text, "\n") + "\n");
+  return printable(text, "\n") + "\n";
 }
 
 } // namespace tally::cli

@@ -19,7 +19,7 @@ void printError(llvm::StringRef message);
 using TableRow = std::vector<std::string>;
 
 /// Lines the cells up in columns.
-void printTable(llvm::ArrayRef<TableRow> rows);
+std::string formatTable(llvm::ArrayRef<TableRow> rows);
 
 class JsonWriter : public llvm::json::OStream {
 public:
@@ -31,10 +31,13 @@ public:
 
   /// A value that is JSON text already.
   void rawAttribute(llvm::StringRef key, llvm::StringRef json);
+
+  /// The value that `write` writes, without line breaks.
+  void onOneLine(llvm::function_ref<void(JsonWriter &)> write);
 };
 
-/// Prints one JSON object.
-void printJson(llvm::function_ref<void(JsonWriter &)> writeAttributes);
+/// One JSON object, and a line break.
+std::string formatJson(llvm::function_ref<void(JsonWriter &)> writeAttributes);
 
 } // namespace tally::cli
 

@@ -1,6 +1,7 @@
 #include "tools/tally/KernelFamily.h"
 
 #include "tools/formats/Files.h"
+#include "tools/formats/Mapping.h"
 #include "tools/formats/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -9,8 +10,12 @@ using namespace tally::formats;
 
 namespace tally::cli {
 
-KernelFamily::KernelFamily(const std::string &word, std::string schedule)
-    : schedule(std::move(schedule)) {
+KernelFamily::KernelFamily(const KernelOptions &options)
+    : schedule(options.schedule) {
+  if (options.mapping)
+    tileMapping = readMapping(files.emplace_back(*options.mapping));
+
+  const std::string &word = options.kernel;
   std::vector<std::string> libraryNames = Kernel::libraryNames();
   if (llvm::is_contained(libraryNames, word)) {
     libraryName = word;
@@ -23,8 +28,8 @@ KernelFamily::KernelFamily(const std::string &word, std::string schedule)
   if (!path.ends_with_insensitive(".mlir"))
     fail("{0} is neither a .mlir file nor a library kernel: {1}", quote(word),
          llvm::join(libraryNames, ", "));
-  file = path;
-  fromFile = scheduled(
+  const std::string &file = files.emplace_back(path);
+  fromFile = withOptions(
       Kernel::fromSource(readFile(file).data.str(), file, name.str()));
 }
 
@@ -39,13 +44,15 @@ const Kernel &KernelFamily::forType(DType dtype) {
   if (fromFile)
     return *fromFile;
   if (!fromLibrary.contains(dtype))
-    fromLibrary.emplace(
-        dtype, scheduled(Kernel::fromLibrary(libraryName, dtype, accumulator)));
+    fromLibrary.emplace(dtype, withOptions(Kernel::fromLibrary(
+                                   libraryName, dtype, accumulator)));
   return fromLibrary.at(dtype);
 }
 
-Kernel KernelFamily::scheduled(const Kernel &kernel) const {
-  return schedule.empty() ? kernel : kernel.withSchedule(schedule);
+Kernel KernelFamily::withOptions(Kernel kernel) const {
+  if (!schedule.empty())
+    kernel = kernel.withSchedule(schedule);
+  return tileMapping ? kernel.withMapping(*tileMapping) : kernel;
 }
 
 } // namespace tally::cli

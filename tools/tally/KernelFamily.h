@@ -1,8 +1,8 @@
 #ifndef TALLY_TOOLS_TALLY_KERNELFAMILY_H
 #define TALLY_TOOLS_TALLY_KERNELFAMILY_H
 
-#include "compiler/jit/Kernel.h"
 #include "tools/tally/Arguments.h"
+#include "tools/tally/Commands.h"
 
 #include <map>
 
@@ -11,12 +11,14 @@ namespace tally::cli {
 /// What KERNEL names: a library kernel for each element type, or a file's one.
 class KernelFamily {
 public:
-  explicit KernelFamily(const std::string &word, std::string schedule = "");
+  explicit KernelFamily(const KernelOptions &options);
 
   bool isLibrary() const { return !fromFile; }
 
-  /// The .mlir file; empty for a library kernel.
-  const std::string &path() const { return file; }
+  /// Of the files that it read: the kernel's and the mapping's.
+  const std::vector<std::string> &paths() const { return files; }
+
+  const std::optional<TileMapping> &mapping() const { return tileMapping; }
 
   /// Applies `accumulator=` to a library kernel, before any is built.
   void takeAccumulator(Arguments &arguments);
@@ -25,11 +27,12 @@ public:
   const Kernel &forType(DType dtype);
 
 private:
-  Kernel scheduled(const Kernel &kernel) const;
+  Kernel withOptions(Kernel kernel) const;
 
   std::string libraryName;
-  std::string file;
+  std::vector<std::string> files;
   std::string schedule;
+  std::optional<TileMapping> tileMapping;
   std::optional<DType> accumulator;
   std::optional<Kernel> fromFile;
   std::map<DType, Kernel> fromLibrary;

@@ -1,12 +1,21 @@
 #include "tools/tally/Launcher.h"
 
-#include "runtime/Error.h"
+#include "runtime/tile/TileDevice.h"
+#include "tools/formats/Text.h"
 
 using namespace tally::formats;
 
 namespace tally::cli {
 
 static std::shared_ptr<Device> openDevice(const DeviceOptions &options) {
+  if (options.choice == DeviceChoice::Tile) {
+    TileOptions tile;
+    tile.machine = options.machine.value_or(tile.machine);
+    tile.checking = options.check;
+    return openTile(tile);
+  }
+  if (options.machine || options.check)
+    fail("{0} needs --device tile", options.machine ? "--machine" : "--check");
   if (options.choice == DeviceChoice::Cpu)
     return openCpu(options.threads);
   if (options.choice == DeviceChoice::Cuda)
@@ -22,6 +31,8 @@ Launcher::Launcher(const DeviceOptions &options)
     : device(openDevice(options)), stream(device->createStream()) {}
 
 static std::string optionNameOf(const Device &device) {
+  if (tileOptionsOf(device))
+    return "tile";
   return device.isHost() ? "cpu" : "cuda";
 }
 

@@ -60,8 +60,7 @@ OutputFile ResultFiles::fileFor(const Parameter &result,
 }
 
 std::vector<std::string>
-ResultFiles::write(const std::string &kernelPath) const {
-  std::vector<std::string> inputPaths = {kernelPath};
+ResultFiles::write(std::vector<std::string> inputPaths) const {
   for (const TensorFile &input : inputs)
     inputPaths.push_back(input.path);
 
@@ -72,11 +71,7 @@ ResultFiles::write(const std::string &kernelPath) const {
     outputPaths.push_back(outputs.back().path);
   }
 
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error)
-    fail("--out {0}: cannot create the folder: {1}", quote(folder),
-         error.message());
+  withContext("--out " + quote(folder), [&] { createFolder(folder); });
   writeFiles(outputs, inputPaths);
   return outputPaths;
 }

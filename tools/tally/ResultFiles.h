@@ -17,8 +17,8 @@ public:
   /// Adds the results for the input tensor of this name.
   void add(const std::string &name, llvm::ArrayRef<formats::Tensor> results);
 
-  /// Returns the paths written. Never replaces an input or `kernelPath`.
-  std::vector<std::string> write(const std::string &kernelPath) const;
+  /// Returns the paths written. Never replaces an input or any of `inputPaths`.
+  std::vector<std::string> write(std::vector<std::string> inputPaths) const;
 
 private:
   formats::OutputFile fileFor(const Parameter &result,

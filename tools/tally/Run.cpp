@@ -75,7 +75,7 @@ static void printAsText(const RunReport &report, const Launcher &launcher) {
       llvm::append_range(rows.back(),
                          llvm::map_range(outcome.results, formatResult));
     }
-    printTable(rows);
+    print(formatTable(rows));
   } else {
     for (const Summary &result : report.outcomes.front().results)
       print(result.name + " = " + formatResult(result) + "\n");
@@ -102,7 +102,7 @@ static void writeResults(JsonWriter &json, const Outcome &outcome) {
 }
 
 static void printAsJson(const RunReport &report, const Launcher &launcher) {
-  printJson([&](JsonWriter &json) {
+  print(formatJson([&](JsonWriter &json) {
     launcher.describeDevice(json);
     if (report.isList) {
       json.attributeArray("tensors", [&] {
@@ -119,11 +119,13 @@ static void printAsJson(const RunReport &report, const Launcher &launcher) {
       for (const std::string &path : report.written)
         json.text(path);
     });
-  });
+  }));
 }
 
 ExitStatus run(const RunOptions &options) {
-  KernelFamily family(options.kernel, options.schedule);
+  if (options.mapping && options.device.choice != DeviceChoice::Tile)
+    fail("--mapping needs --device tile");
+  KernelFamily family(options);
   Arguments arguments(options.words);
   family.takeAccumulator(arguments);
   std::vector<TensorFile> files;
@@ -138,13 +140,15 @@ ExitStatus run(const RunOptions &options) {
   RunReport report;
   report.isList = files.front().isList;
   for (const Job &job : jobs) {
-    std::vector<Tensor> results = launcher.launch(job.kernel, job.arguments);
+    std::vector<Tensor> results =
+        withContext(files.front().locate(job.name),
+                    [&] { return launcher.launch(job.kernel, job.arguments); });
     report.outcomes.push_back(summarize(job, results));
     if (resultFiles)
       resultFiles->add(job.name, results);
   }
   if (resultFiles)
-    report.written = resultFiles->write(family.path());
+    report.written = resultFiles->write(family.paths());
 
   if (options.json)
     printAsJson(report, launcher);

@@ -10,6 +10,10 @@ using namespace tally::formats;
 
 namespace tally::cli {
 
+static bool tilesHave(DType dtype) {
+  return dtype != DType::F64 && dtype != DType::BF16;
+}
+
 namespace {
 
 class Scanner {
@@ -32,7 +36,8 @@ public:
     if (llvm::any_of(report.omissions, std::mem_fn(&Omission::isError)))
       return ExitStatus::Error;
     if (report.tensors.empty())
-      fail("nothing to scan: no tensor of numbers in {0}",
+      fail("nothing to scan: no tensor of {0} in {1}",
+           isOnTiles() ? "f16 or f32" : "numbers",
            llvm::join(llvm::map_range(options.paths, quote), ", "));
     return llvm::any_of(report.tensors,
                         std::mem_fn(&TensorHealth::hasNonFinite))
@@ -41,6 +46,8 @@ public:
   }
 
 private:
+  bool isOnTiles() const { return options.device.choice == DeviceChoice::Tile; }
+
   /// Goes on past a fault of the file, but not past one of the device.
   void scanFile(const FoundFile &found) {
     TensorFile file;
@@ -58,12 +65,40 @@ private:
       omit({file.path, std::nullopt,
             printable(file.path) + ": holds no tensors", /*isError=*/false});
 
+    size_t earlier = report.tensors.size();
     for (const Tensor &tensor : file.tensors)
-      report.tensors.push_back(withContext(
-          file.locate(tensor.name), [&] { return measure(file, tensor); }));
-    if (!options.json && !file.tensors.empty())
-      printHealthTable(
-          llvm::ArrayRef(report.tensors).take_back(file.tensors.size()));
+      scanTensor(file, tensor);
+    if (!options.json && report.tensors.size() > earlier)
+      printHealthTable(llvm::ArrayRef(report.tensors).drop_front(earlier));
+  }
+
+  void scanTensor(const TensorFile &file, const Tensor &tensor) {
+    std::string place = file.locate(tensor.name);
+    if (std::optional<DType> lacked = typeLackedFor(tensor.dtype))
+      omit({file.path, tensor.name,
+            llvm::formatv("{0}: holds {1}{2}, which a tile machine lacks",
+                          place, nameOf(tensor.dtype),
+                          lacked == tensor.dtype
+                              ? ""
+                              : ", whose statistics need " +
+                                    std::string(nameOf(*lacked))),
+            /*isError=*/isFloat(tensor.dtype)});
+    else
+      report.tensors.push_back(
+          withContext(place, [&] { return measure(file, tensor); }));
+  }
+
+  /// The first type among the statistics' arguments and results that the device
+  /// does not have.
+  std::optional<DType> typeLackedFor(DType dtype) {
+    if (!isOnTiles())
+      return std::nullopt;
+    const Signature &signature = health.forType(dtype).signature();
+    for (const Parameter &parameter :
+         llvm::concat<const Parameter>(signature.arguments, signature.results))
+      if (!tilesHave(parameter.dtype))
+        return parameter.dtype;
+    return std::nullopt;
   }
 
   void checkPromises(const FoundFile &found, const TensorFile &file) {
@@ -93,7 +128,7 @@ private:
 
   const ScanOptions &options;
   Launcher launcher;
-  KernelFamily health{"health"};
+  KernelFamily health{{.kernel = "health"}};
   ScanReport report;
 };
 

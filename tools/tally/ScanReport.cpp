@@ -24,7 +24,7 @@ void printHealthTable(llvm::ArrayRef<TensorHealth> tensors) {
       rows.back().push_back(formatScalar(value));
   }
   print(printable(tensors.front().file) + "\n");
-  printTable(rows);
+  print(formatTable(rows));
   print("\n");
 }
 
@@ -66,7 +66,7 @@ static void writeOmission(JsonWriter &json, const Omission &omission) {
 }
 
 void printScanJson(const ScanReport &report, const Launcher &launcher) {
-  printJson([&](JsonWriter &json) {
+  print(formatJson([&](JsonWriter &json) {
     launcher.describeDevice(json);
     json.attributeArray("tensors", [&] {
       for (const TensorHealth &tensor : report.tensors)
@@ -76,7 +76,7 @@ void printScanJson(const ScanReport &report, const Launcher &launcher) {
       for (const Omission &omission : report.omissions)
         json.object([&] { writeOmission(json, omission); });
     });
-  });
+  }));
 }
 
 } // namespace tally::cli

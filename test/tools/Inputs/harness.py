@@ -13,6 +13,7 @@ import numpy as np
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 KERNELS = Path(__file__).resolve().parent / "kernels.mlir"
+TINY = "ipu<tiles = 4, workers = 6, memory = 32768, reserve = 4096>"
 
 DTYPES = {
     "bool": np.bool_,
@@ -65,6 +66,11 @@ def fails(message, *words, **options):
     assert not done.stdout, done
 
 
+def fails_exactly(message, *words):
+    done = tally(*words, status=2)
+    equal((done.stdout, done.stderr), ("", f"tally: error: {message}\n"))
+
+
 def parse_json(text):
     def refuse(word):
         raise AssertionError(f"{word} is not JSON")
@@ -96,6 +102,10 @@ def write(path, contents):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(contents)
     return path
+
+
+def write_json(path, value):
+    return write(path, json.dumps(value).encode())
 
 
 def save(path, values, dtype=None):

@@ -34,9 +34,12 @@ refused("compile does not take scale=", "scale_check", "scale=2")
 refused("takes one kernel and no data, but was also given 'x.npy'", "sum", "x.npy")
 
 refused("unknown target 'sm_70'", "sum", "--target", "sm_70")
-refused("unknown target 'ipu-mk2'", "sum", "--target", "ipu-mk2")
 refused("--emit ptx needs a GPU target", "sum", "--emit", "ptx")
-refused("--emit takes source|mlir|llvm|ptx|asm, not 'poplar'", "sum", "--emit=poplar")
+refused(
+    "--emit takes source|mlir|llvm|ptx|asm|poplar|plan|report, not 'c'",
+    "sum",
+    "--emit=c",
+)
 refused("--alignment takes vector|element|byte, not '0'", "sum", "--alignment=0")
 refused("expected a #tally.schedule", "sum", "--schedule", "1")
 
