@@ -41,9 +41,9 @@ private:
   ScheduleAttr scheduleTree(MLIRContext *context, const SweepProfile &profile) {
     unsigned access = getAccessBits(profile);
     unsigned lines = laneBits - access;
-    // More than four 16-byte loads at once cost more in registers than they
-    // gain.
-    unsigned unrolledLines = std::min(lines, access > 0 ? 2U : 4U);
+    // Sixteen elements in flight a thread: more cost registers and gain
+    // nothing.
+    unsigned unrolledLines = std::min(lines, std::max(2U, 4 - access));
     auto step = makeLayout({{Unroll, access},
                             {Lane, laneBits - access},
                             {Unroll, unrolledLines},
