@@ -41,12 +41,7 @@ void mlir::tally::buildCpuPipeline(OpPassManager &passes,
 }
 
 namespace {
-template <typename Derived>
-struct ScheduleFlag : PassPipelineOptions<Derived> {
-  mlir::detail::PassOptions::Option<std::string> schedule{
-      *this, "schedule",
-      llvm::cl::desc("A #tally.schedule to give every sweep")};
-};
+constexpr StringLiteral scheduleHelp = "A #tally.schedule to give every sweep";
 
 struct TileFlags : PassPipelineOptions<TileFlags> {
   Option<std::string> machine{*this, "machine",
@@ -59,9 +54,12 @@ struct TileFlags : PassPipelineOptions<TileFlags> {
       *this, "mapping", llvm::cl::desc("Each tile's intervals of the row")};
 };
 
-struct CpuFlags : ScheduleFlag<CpuFlags> {};
+struct CpuFlags : PassPipelineOptions<CpuFlags> {
+  Option<std::string> schedule{*this, "schedule", llvm::cl::desc(scheduleHelp)};
+};
 
-struct NVVMFlags : ScheduleFlag<NVVMFlags> {
+struct NVVMFlags : PassPipelineOptions<NVVMFlags> {
+  Option<std::string> schedule{*this, "schedule", llvm::cl::desc(scheduleHelp)};
   Option<Alignment> alignment{
       *this, "alignment",
       llvm::cl::desc("What the code may assume of addresses"),

@@ -213,10 +213,14 @@ mlir::tally::planTiles(const TiledKernel &kernel, PlanKind kind,
   // All at once if that fits, else the largest rounds that do. An element takes
   // a byte at least.
   uint64_t capacity = uint64_t(machine.tiles) * machine.dataBytes();
+  if (isMapped && count > capacity)
+    return llvm::createStringError(
+        llvm::formatv("the mapping is too large: it has {0} elements, and the "
+                      "machine {1} bytes of memory for data",
+                      count, capacity));
   uint64_t roundSize =
-      isMapped || count <= capacity
-          ? count
-          : std::max(std::bit_floor(capacity), ::tally::leafSize);
+      count <= capacity ? count
+                        : std::max(std::bit_floor(capacity), ::tally::leafSize);
   for (;; roundSize = std::bit_floor(roundSize - 1)) {
     if (roundSize != 0 && count / roundSize > maxTileRounds / machine.tiles)
       return llvm::createStringError(llvm::formatv(

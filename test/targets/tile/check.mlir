@@ -53,6 +53,10 @@
 // RUN: not tally-opt %s --tally-to-tile='length=9 mapping="[[[0,4]],[[5,9]]]"' 2>&1 | FileCheck %s --check-prefix=GAP
 // GAP: error: the mapping has a gap: element 4 lies on no tile
 
+// RUN: not tally-opt %s --tally-to-tile='length=4611686018427387904 mapping="[[[0,4611686018427387904]]]"' 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=HUGE
+// HUGE: error: the mapping is too large
+
 // RUN: not tally-opt %s --tally-to-tile=mapping=7 2>&1 | FileCheck %s --check-prefix=SHAPE
 // SHAPE: error: expected a list of [begin, end] intervals for each tile, not 7
 
