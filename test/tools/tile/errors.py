@@ -84,6 +84,11 @@ refused(
     "--mapping",
     mapping,
 )
+refused_mapping(
+    f"the mapping is too large: it has {2**62} elements, "
+    "and the machine 114688 bytes of memory for data",
+    f"[[[0, {2**62}]]]",
+)
 
 # An error of one launch names its tensor, and nothing is written.
 save_file({"a": np.ones(20, "f4"), "b": np.ones(3, "f4")}, "list.safetensors")
