@@ -7,8 +7,8 @@ namespace tally {
 
 struct TileOptions {
   /// "ipu-mk1", "ipu-mk2", or a machine of one's own, such as
-  /// "ipu<tiles = 4, workers = 6, memory = 32768, reserve = 4096>". The compiler
-  /// reads it, as the device's target().
+  /// "ipu<tiles = 4, workers = 6, memory = 32768, reserve = 4096>". The
+  /// compiler reads it, as the device's target().
   std::string machine = "ipu-mk2";
   /// Shuffle the workers, and check every access to a tile's memory.
   bool checking = false;

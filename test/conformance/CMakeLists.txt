@@ -25,6 +25,7 @@ add_executable(tally-conformance
   PtxasTest.cpp
   RandomTest.cpp
   ScalarTest.cpp
+  TileTest.cpp
   TreeTest.cpp
   harness/DeviceTest.cpp
   harness/LongRow.cpp
@@ -33,6 +34,7 @@ add_executable(tally-conformance
   harness/Random.cpp
   harness/Schedules.cpp
   harness/Subject.cpp
+  harness/Tiles.cpp
   programs/Corpus.cpp
   programs/KernelWriter.cpp
   programs/RandomProgram.cpp

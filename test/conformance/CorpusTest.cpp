@@ -1,16 +1,18 @@
-// The corpus against the interpreter, under several schedules and thread
-// counts.
+// The corpus against the interpreter, under several schedules, machines,
+// mappings and thread counts.
 
 #include "test/conformance/programs/Corpus.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
+#include "test/conformance/harness/Tiles.h"
 
 using namespace conformance;
 using namespace tally;
 
 static void testProgram(Stream &stream, const Program &program) {
   Subject subject(program.text);
+  subject.stopIfRefused(stream);
   Random random(program.name);
   std::vector<Sample> samples;
   for (size_t size : {0, 1, 2, 31, 33, 1023, 1024, 1025, 3072})
@@ -21,15 +23,22 @@ static void testProgram(Stream &stream, const Program &program) {
   samples.push_back(
       subject.sample(random, random.between(17000, 24000), Flavour::Wide));
 
-  auto test = [&](const Subject &scheduled, Start start) {
+  auto test = [&](const Variation &variation, Start start) {
     for (const Sample &sample : samples)
-      scheduled.expectConforms(stream, sample,
-                               Placement::choose(random, start));
+      variation.subject.expectConforms(*variation.stream, sample,
+                                       Placement::choose(random, start));
   };
-  test(subject, Start::Aligned);
-  test(subject, random.pick({Start::OneElementIn, Start::OneByteIn}));
-  for (const std::string &schedule : fixedSchedules(stream.device()))
-    test(subject.withSchedule(schedule), Start::Aligned);
+  Variation plain = plainVariation(subject, stream);
+  test(plain, Start::Aligned);
+  test(plain, random.pick({Start::OneElementIn, Start::OneByteIn}));
+  if (isTile(stream)) {
+    size_t size = random.between(2048, 6000);
+    expectConformsWhenMapped(
+        subject, subject.sample(random, size, Flavour::Wide), random);
+    return;
+  }
+  for (const Variation &variation : fixedVariations(subject, stream))
+    test(variation, Start::Aligned);
 }
 
 static void testThreadCounts(const Program &program) {

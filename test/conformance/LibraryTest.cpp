@@ -1,6 +1,7 @@
 // The library's kernels against the interpreter, and their signatures.
 
 #include "test/conformance/harness/DeviceTest.h"
+#include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/Corpus.h"
 
@@ -12,12 +13,14 @@ using namespace tally;
 
 static void testShortRows(Stream &stream, const LibraryEntry &entry) {
   Subject subject(entry.build());
+  Variation plain = plainVariation(subject, stream);
   Random random(entry.name());
   auto test = [&](size_t size, Flavour flavour) {
     Sample sample = subject.sample(random, size, flavour);
     Start start = random.pick({Start::OneElementIn, Start::OneByteIn});
     for (Start each : {Start::Aligned, start})
-      subject.expectConforms(stream, sample, Placement::choose(random, each));
+      subject.expectConforms(*plain.stream, sample,
+                             Placement::choose(random, each));
   };
   for (size_t size :
        {0, 1, 2, 15, 16, 17, 31, 32, 33, 129, 1023, 1024, 1025, 2048})

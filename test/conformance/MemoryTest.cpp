@@ -28,6 +28,7 @@ static Buffer allocateFenced(Device &device, size_t bytes, bool fenceAfter) {
 }
 
 static void testFenced(Stream &stream, const Subject &subject) {
+  subject.stopIfRefused(stream);
   Random random(9);
   for (size_t size : {1, 7, 33, 1023, 1040, 4097, 9001}) {
     Sample sample = subject.sample(random, size, Flavour::Wide);
@@ -49,6 +50,7 @@ DEVICE_TEST(Memory, Rule9_NothingOutsideARowIsRead) {
   testFenced(stream, {"sum", DType::F32});
   testFenced(stream, {"max", DType::U8});
   testFenced(stream, {"has_nan", DType::F16});
+  testFenced(stream, {"combine_sum", DType::I64});
   testFenced(stream, {"combine_sum", DType::F64});
 }
 
@@ -67,8 +69,8 @@ DEVICE_TEST(Memory, Rule9_AnyOneOperandMayBeMisaligned) {
 // Groups that run late must not see what an early one, or the end, has written.
 DEVICE_TEST(Memory, Rule9_ResultsMayLieOnArguments) {
   Random random(9);
-  for (const char *name :
-       {"Rule4_TwoStages", "Rule4_CapturedScalars", "Rule6_OnlyScalars"}) {
+  for (const char *name : {"Rule4_TwoStages", "Rule4_CapturedScalars",
+                           "Rule6_OnlyScalars_f32", "Rule6_OnlyScalars_f64"}) {
     Subject subject(corpusText(name));
     for (size_t size : {0, 100, 70000})
       subject.expectConforms(

@@ -78,6 +78,7 @@ private:
 
 static void testPieces(const Subject &subject,
                        const std::vector<Stream *> &streams) {
+  subject.stopIfRefused(*streams.front());
   Random random(subject.signature().name);
   for (size_t size : {0, 1, 1024, 2500, 8192, 13 * 1024 + 7, 45000}) {
     SCOPED_TRACE("size " + std::to_string(size));
@@ -113,14 +114,16 @@ static const TestFamily family([] {
                                  {"argmax", DType::F16, {}},
                                  {"var", DType::F64, {}},
                                  {"health", DType::F32, {}},
+                                 {"has_nan", DType::F16, {}},
+                                 {"scale_check", DType::F16, {}},
                                  {"scale_check", DType::BF16, {}}})
     addPiecesTests(entry.name(), [entry] { return Subject(entry.build()); });
 });
 
 DEVICE_TEST(Pieces, Rule6_AnySchedule) {
   Subject subject(corpusText("Rule5_OperandOrder_i8"));
-  for (const std::string &schedule : fixedSchedules(stream.device()))
-    testPieces(subject.withSchedule(schedule), {&stream});
+  for (const Variation &variation : fixedVariations(subject, stream))
+    testPieces(variation.subject, {variation.stream.get()});
 }
 
 DEVICE_TEST(Pieces, Rule6_IndexCountsFromTheStartOfTheRow) {

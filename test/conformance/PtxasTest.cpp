@@ -41,10 +41,10 @@ static const TestFamily family([] {
   for (const LibraryEntry &entry : libraryEntries())
     addTest("PtxasLibrary", entry.name(),
             [entry] { testKernel(entry.build()); });
-  for (const std::vector<Program> *programs :
-       {&corpus(), &scalarPrograms(), &idiomPrograms()})
-    for (const Program &program : *programs)
-      addTest("PtxasCorpus", program.name, [&program] {
+  for (const std::vector<Program> &programs :
+       {corpus(), scalarPrograms(scalarTypes), idiomPrograms()})
+    for (const Program &program : programs)
+      addTest("PtxasCorpus", program.name, [program] {
         testKernel(Kernel::fromSource(program.text, program.name));
       });
 });

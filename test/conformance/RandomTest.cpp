@@ -3,6 +3,7 @@
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
+#include "test/conformance/harness/Tiles.h"
 #include "test/conformance/programs/RandomProgram.h"
 #include "test/conformance/programs/ScalarOps.h"
 
@@ -17,7 +18,7 @@ static constexpr unsigned programCount = 200;
 static constexpr unsigned mostWorkers = 16;
 
 static void testProgram(Stream &stream, unsigned seed) {
-  std::string text = randomProgram(seed);
+  std::string text = randomProgram(seed, typesOf(stream.device()));
   SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + text);
   Subject subject(text);
   Random random(text);
@@ -27,15 +28,19 @@ static void testProgram(Stream &stream, unsigned seed) {
       subject.sample(random, random.between(1000, 3000), random.pick(flavours)),
       subject.sample(random, random.between(4096, 12000),
                      random.pick({Flavour::Tame, Flavour::Wide}))};
-  for (const std::string &schedule :
-       {std::string(), randomSchedule(random, stream.device(), mostWorkers),
-        randomSchedule(random, stream.device(), mostWorkers)}) {
-    Subject scheduled = subject.withSchedule(schedule);
+  std::vector<Variation> variations = {
+      plainVariation(subject, stream),
+      randomVariation(random, subject, stream, mostWorkers)};
+  if (isTile(stream))
+    expectConformsWhenMapped(subject, samples[random.between(1, 3)], random);
+  else
+    variations.push_back(randomVariation(random, subject, stream, mostWorkers));
+  for (const Variation &variation : variations) {
     // One start for each schedule, since each may compile another variant.
     Start start = random.oneIn(2) ? Start::Aligned : random.pick(starts);
     for (const Sample &sample : samples)
-      scheduled.expectConforms(stream, sample,
-                               Placement::choose(random, start));
+      variation.subject.expectConforms(*variation.stream, sample,
+                                       Placement::choose(random, start));
   }
 }
 
@@ -48,7 +53,7 @@ static const TestFamily family([] {
 TEST(Random, ProgramsUseEveryOp) {
   std::string all;
   for (unsigned seed = 0; seed < programCount; ++seed)
-    all += randomProgram(seed);
+    all += randomProgram(seed, scalarTypes);
   std::vector<std::string> words = {"tally.index", "tally.length",
                                     "tally.check", "tally.reduce",
                                     "init(",       "in_place"};
@@ -58,11 +63,19 @@ TEST(Random, ProgramsUseEveryOp) {
     ASSERT_NE(all.find(word), std::string::npos) << word;
 }
 
+// A refusal passes as a test, so it must not stand in for any of these.
+TEST(Random, TileProgramsHaveOnlyTileTypes) {
+  for (unsigned seed = 0; seed < programCount; ++seed)
+    for (const char *type : {"f64", "bf16"})
+      ASSERT_EQ(randomProgram(seed, tileTypes).find(type), std::string::npos)
+          << seed;
+}
+
 // A result that is 0, NaN or Inf whatever the compiler does would test nothing.
 TEST(Random, ResultsDoNotCollapse) {
   unsigned results = 0, collapsed = 0;
   for (unsigned seed = 0; seed < programCount; ++seed) {
-    Subject subject(randomProgram(seed));
+    Subject subject(randomProgram(seed, scalarTypes));
     Random random(seed);
     Sample sample = subject.sample(random, 1100, Flavour::Wide);
     for (size_t i = 0; i < sample.expected.size(); ++i) {

@@ -5,6 +5,7 @@
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
+#include "test/conformance/harness/Tiles.h"
 #include "test/conformance/programs/KernelWriter.h"
 #include "test/conformance/programs/ScalarPrograms.h"
 
@@ -116,6 +117,7 @@ static Arrays hardOperands(DType type, size_t arity, Random &random) {
 
 static void testProgram(Stream &stream, const Program &program) {
   Subject subject(program.text);
+  subject.stopIfRefused(stream);
   const std::vector<Parameter> &rows = subject.signature().arguments;
   Random random(program.name);
   Arrays arguments = hardOperands(rows.front().dtype, rows.size(), random);
@@ -134,12 +136,15 @@ static void testOnSpecialValues(Stream &stream, const Subject &subject) {
 }
 
 /// Every op on constants of one type, which the compiler is free to fold.
-static std::string constantsProgram(DType type) {
+static std::string constantsProgram(DType type, Types castTypes) {
   Random random(mlirName(type));
   KernelWriter writer;
   writer.rowArgument(type);
-  for (const ScalarOp &op : scalarOps())
-    for (unsigned round = 0; round < 4 && op.operands.back() == type; ++round) {
+  for (const ScalarOp &op : scalarOps()) {
+    if (op.operands.back() != type ||
+        (op.isConversion && !contains(castTypes, op.result)))
+      continue;
+    for (unsigned round = 0; round < 4; ++round) {
       Values operands;
       for (DType operand : op.operands)
         operands.push_back(
@@ -149,27 +154,33 @@ static std::string constantsProgram(DType type) {
         value = writer.convert("arith.bitcast", value, integerLike(value.type));
       writer.result(value, op.head);
     }
+  }
   return writer.text();
 }
 
 static const TestFamily family([] {
-  for (const Program &program : scalarPrograms())
-    addDeviceTest("Scalar", program.name,
-                  [&program](Stream &stream) { testProgram(stream, program); });
+  std::vector<Program> programs = scalarPrograms(scalarTypes);
+  std::vector<Program> forTiles = scalarPrograms(tileTypes);
+  for (size_t i = 0; i < programs.size(); ++i)
+    addDeviceTest(
+        "Scalar", programs[i].name,
+        [program = programs[i], forTile = forTiles[i]](Stream &stream) {
+          testProgram(stream, isTile(stream) ? forTile : program);
+        });
   for (const Program &program : idiomPrograms())
     addDeviceTest("Scalar", program.name, [&program](Stream &stream) {
       testOnSpecialValues(stream, Subject(program.text));
     });
   for (const Program &program : identityPrograms())
     addDeviceTest("Scalar", program.name, [&program](Stream &stream) {
-      testOnSpecialValues(stream,
-                          Subject(program.text)
-                              .withSchedule(smallMapSchedule(stream.device())));
+      testOnSpecialValues(
+          stream, Subject(program.text).withSchedule(smallMapSchedule(stream)));
     });
   for (DType type : scalarTypes)
     addDeviceTest("Scalar", "Rule2_FoldedConstants_" + mlirName(type),
                   [type](Stream &stream) {
-                    Subject subject(constantsProgram(type));
+                    Subject subject(
+                        constantsProgram(type, typesOf(stream.device())));
                     subject.expectConforms(stream, subject.sample({{0}}));
                   });
 });
@@ -194,9 +205,9 @@ DEVICE_TEST(Scalar, Rule2_CallersFloatModeIsIgnored) {
   _mm_setcsr(mode);
   // New threads inherit the mode.
   std::shared_ptr<Device> cpu = openCpu(3);
-  Arrays results =
-      subject.run(stream.device().isHost() ? *cpu->createStream() : stream,
-                  sample.arguments);
+  Arrays results = subject.run(
+      stream.device().target() == "cpu" ? *cpu->createStream() : stream,
+      sample.arguments);
   unsigned after = _mm_getcsr();
   _mm_setcsr(before);
 

@@ -36,6 +36,11 @@ static Subject hashKernel() {
   return Subject(corpusText("Rule5_OperandOrder_i8"));
 }
 
+static void expectHash(const Variation &variation, size_t size) {
+  variation.subject.expectConforms(*variation.stream,
+                                   {{Array(size)}, hashOfRow(size)});
+}
+
 TEST(Tree, Rule5_InterpreterJoinsIndexBitsInOrder) {
   Subject subject = hashKernel();
   for (size_t size :
@@ -50,16 +55,14 @@ DEVICE_TEST(Tree, Rule5_EveryLengthOfTwoLines) {
 }
 
 DEVICE_TEST(Tree, Rule5_EveryCountOfLeaves) {
-  std::vector<std::string> schedules = fixedSchedules(stream.device());
-  schedules.emplace_back();
+  std::vector<Variation> variations = fixedVariations(hashKernel(), stream);
+  variations.push_back(plainVariation(hashKernel(), stream));
   Random random(5);
-  for (const std::string &schedule : schedules) {
-    Subject subject = hashKernel().withSchedule(schedule);
+  for (const Variation &variation : variations) {
     for (size_t leaves = 1; leaves <= 70; ++leaves) {
       size_t size = leaves * leafSize -
                     (random.oneIn(2) ? 0 : random.between(1, leafSize - 1));
-      ASSERT_EQ(subject.run(stream, {Array(size)}), hashOfRow(size))
-          << "size " << size << ' ' << schedule;
+      expectHash(variation, size);
     }
   }
 }
@@ -67,13 +70,11 @@ DEVICE_TEST(Tree, Rule5_EveryCountOfLeaves) {
 DEVICE_TEST(Tree, Rule5_RandomSchedules) {
   Random random(6);
   for (unsigned round = 0; round < 24; ++round) {
-    std::string schedule =
-        randomSchedule(random, stream.device(), /*mostWorkers=*/32);
-    Subject subject = hashKernel().withSchedule(schedule);
+    Variation variation =
+        randomVariation(random, hashKernel(), stream, /*mostWorkers=*/32);
     for (size_t size : {random.between(1, 3000), random.between(3000, 40000),
                         random.between(40000, 600000)})
-      ASSERT_EQ(subject.run(stream, {Array(size)}), hashOfRow(size))
-          << "size " << size << ' ' << schedule;
+      expectHash(variation, size);
   }
 }
 

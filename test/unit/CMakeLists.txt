@@ -6,7 +6,10 @@ add_executable(tally-unit-tests
   EvaluateTest.cpp
   FakeDriver.cpp
   PiecesTest.cpp
-  StreamTest.cpp)
+  SimulatorTest.cpp
+  StreamTest.cpp
+  TileCheckingTest.cpp
+  TilePlanTest.cpp)
 target_link_libraries(tally-unit-tests PRIVATE
   Tally GTest::gtest_main ${CMAKE_DL_LIBS})
 # GoogleTest's macros are slow to optimise, and the work is done in the library.

@@ -1,5 +1,6 @@
 #include "test/conformance/harness/DeviceTest.h"
 #include "runtime/Error.h"
+#include "test/conformance/harness/Tiles.h"
 
 #include <cstdlib>
 #include <map>
@@ -54,6 +55,32 @@ static void addTestsOn(const std::string &label, Stream &stream) {
             [&test, &stream] { test.body(stream); });
 }
 
+static TileOptions machineFor(const std::string &suite) {
+  // These have more elements, or more rows, than suit a small checked machine.
+  if (suite == "Huge")
+    return {
+        .machine =
+            "ipu<tiles = 12, workers = 6, memory = 638976, reserve = 4096>"};
+  if (suite == "Scalar")
+    return {.machine = "ipu-mk2"};
+  if (suite == "Accuracy")
+    return {.machine = "ipu-mk1"};
+  return {.machine =
+              "ipu<tiles = 3, workers = 6, memory = 40960, reserve = 4096>",
+          .checking = true};
+}
+
+static void addTestsOnTiles() {
+  for (const DeviceTest &test : deviceTests)
+    addTest(test.suite, test.name + "/tile", [&test] {
+      try {
+        test.body(*openTileStream(machineFor(test.suite)));
+      } catch (const RightlyRefused &) {
+        testing::Test::RecordProperty("refused", "true");
+      }
+    });
+}
+
 static void addTestsWithoutGpu(const std::string &reason) {
   const char *required = std::getenv("TALLY_REQUIRE_GPU");
   if (required && std::string_view(required) == "1") {
@@ -79,6 +106,7 @@ int main(int argc, char **argv) {
   std::shared_ptr<Device> cpu = openCpu(), gpu;
   std::unique_ptr<Stream> cpuStream = cpu->createStream(), gpuStream;
   addTestsOn("cpu", *cpuStream);
+  addTestsOnTiles();
   try {
     gpu = openCuda();
   } catch (const Error &error) {

@@ -11,7 +11,7 @@ namespace conformance {
 void addTest(const std::string &suite, const std::string &name,
              const std::function<void()> &body);
 
-/// Adds `suite.name/cpu` and `suite.name/cuda`.
+/// Adds `suite.name/cpu`, `suite.name/tile` and `suite.name/cuda`.
 void addDeviceTest(const std::string &suite, const std::string &name,
                    const std::function<void(tally::Stream &)> &body);
 

@@ -1,11 +1,11 @@
 #include "test/conformance/harness/Schedules.h"
+#include "test/conformance/harness/Tiles.h"
 
 #include <bit>
 
 using namespace conformance;
 
-std::vector<std::string>
-conformance::fixedSchedules(const tally::Device &device) {
+static std::vector<std::string> fixedSchedules(const tally::Device &device) {
   if (device.isHost())
     return {"#tally.schedule<step = [vector 3, unroll 3, loop 4], "
             "edge = [loop 10], groups = 2>",
@@ -18,8 +18,10 @@ conformance::fixedSchedules(const tally::Device &device) {
       "edge = [loop 5, lane 5], workers = 4, groups = 64>"};
 }
 
-std::string conformance::smallMapSchedule(const tally::Device &device) {
-  if (device.isHost())
+std::string conformance::smallMapSchedule(const tally::Stream &stream) {
+  if (isTile(stream))
+    return "";
+  if (stream.device().isHost())
     return "#tally.schedule<step = [vector 3], edge = [loop 3]>";
   return "#tally.schedule<step = [unroll 1, lane 5], edge = [lane 5], groups = "
          "64>";
@@ -41,9 +43,8 @@ static std::string randomLayout(Random &random, unsigned bits, unsigned vector,
   return text + "]";
 }
 
-std::string conformance::randomSchedule(Random &random,
-                                        const tally::Device &device,
-                                        unsigned mostWorkers) {
+static std::string randomSchedule(Random &random, const tally::Device &device,
+                                  unsigned mostWorkers) {
   auto powerOfTwo = [&](unsigned mostBits) {
     return std::to_string(1 << random.between(0, mostBits));
   };
@@ -65,4 +66,40 @@ std::string conformance::randomSchedule(Random &random,
                          : random.pick({2, std::countr_zero(mostWorkers)}));
   text += ", groups = " + powerOfTwo(4);
   return text + ", grain = " + powerOfTwo(13) + ">";
+}
+
+static Variation underSchedule(const Subject &subject, tally::Stream &stream,
+                               const std::string &schedule) {
+  return {subject.withSchedule(schedule), {&stream, [](tally::Stream *) {}}};
+}
+
+Variation conformance::plainVariation(const Subject &subject,
+                                      tally::Stream &stream) {
+  if (!isTile(stream))
+    return underSchedule(subject, stream, "");
+  return {subject, openTileStream(tightMachine(subject.signature(), /*tiles=*/2,
+                                               /*workers=*/6, /*leaves=*/1))};
+}
+
+std::vector<Variation> conformance::fixedVariations(const Subject &subject,
+                                                    tally::Stream &stream) {
+  if (isTile(stream))
+    return {
+        {subject, openTileStream(tightMachine(subject.signature(), /*tiles=*/1,
+                                              /*workers=*/4, /*leaves=*/1))},
+        {subject, openTileStream({.machine = "ipu-mk1"})}};
+  std::vector<Variation> variations;
+  for (const std::string &schedule : fixedSchedules(stream.device()))
+    variations.push_back(underSchedule(subject, stream, schedule));
+  return variations;
+}
+
+Variation conformance::randomVariation(Random &random, const Subject &subject,
+                                       tally::Stream &stream,
+                                       unsigned mostWorkers) {
+  if (isTile(stream))
+    return {subject,
+            openTileStream(randomMachine(random, subject.signature()))};
+  return underSchedule(subject, stream,
+                       randomSchedule(random, stream.device(), mostWorkers));
 }

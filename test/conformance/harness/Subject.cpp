@@ -1,5 +1,6 @@
 #include "test/conformance/harness/Subject.h"
 #include "runtime/Error.h"
+#include "test/conformance/harness/Tiles.h"
 
 #include <gtest/gtest.h>
 
@@ -25,6 +26,40 @@ Subject Subject::withSchedule(const std::string &text) const {
     scheduled.schedule = text;
   }
   return scheduled;
+}
+
+Subject Subject::withMapping(const TileMapping &mapping) const {
+  Subject mapped = *this;
+  mapped.compiled = compiled.withMapping(mapping);
+  return mapped;
+}
+
+bool Subject::expectRefusalIfDue(Stream &stream) const {
+  if (!isTile(stream))
+    return false;
+  std::vector<std::string> causes;
+  for (std::string type : {"f64", "bf16"})
+    if (compiled.source().find(type) != std::string::npos)
+      causes.push_back("has no " + type);
+  if (causes.empty())
+    return false;
+
+  Arrays zeros(signature().arguments.size(), {0});
+  std::string message = "the kernel was accepted";
+  try {
+    compiled.launch(stream, Operands(stream, signature(), zeros).call);
+  } catch (const Error &error) {
+    message = error.what();
+  }
+  EXPECT_TRUE(std::ranges::any_of(causes, [&](const std::string &cause) {
+    return message.find(cause) != std::string::npos;
+  })) << message;
+  return true;
+}
+
+void Subject::stopIfRefused(Stream &stream) const {
+  if (expectRefusalIfDue(stream))
+    throw RightlyRefused();
 }
 
 Sample Subject::sample(Arrays arguments) const {
@@ -80,6 +115,7 @@ void Subject::expectResults(const Sample &sample, const Arrays &results) const {
 
 Arrays Subject::run(Stream &stream, Arrays arguments,
                     Placement placement) const {
+  stopIfRefused(stream);
   arguments.resize(signature().arguments.size());
   Operands operands(stream, signature(), arguments, placement);
   compiled.launch(stream, operands.call);
@@ -92,8 +128,8 @@ void Subject::expectConforms(Stream &stream, const Sample &sample,
     return;
   SCOPED_TRACE(testing::Message()
                << "size " << lengthOf(signature(), sample.arguments) << ", "
-               << placement.describe() << ", "
-               << (schedule.empty() ? "default schedule" : schedule));
+               << placement.describe() << ", " << stream.device().description()
+               << ", " << (schedule.empty() ? "default schedule" : schedule));
   // GoogleTest would catch this only after the traces are gone.
   try {
     expectResults(sample, run(stream, sample.arguments, placement));
@@ -103,6 +139,8 @@ void Subject::expectConforms(Stream &stream, const Sample &sample,
 }
 
 Arrays Subject::runBoth(Stream &stream, const Arrays &arguments) const {
+  if (expectRefusalIfDue(stream))
+    return sample(arguments).expected;
   Arrays results = run(stream, arguments);
   expectResults(sample(arguments), results);
   return results;

@@ -12,6 +12,9 @@ struct Sample {
   Arrays expected;
 };
 
+/// Ends a test whose kernel the device was right to refuse.
+struct RightlyRefused {};
+
 /// A kernel under test, beside its reference.
 class Subject {
 public:
@@ -21,6 +24,11 @@ public:
 
   /// An empty schedule is the target's own.
   Subject withSchedule(const std::string &text) const;
+  Subject withMapping(const tally::TileMapping &mapping) const;
+
+  /// If the kernel has a type that the device lacks, expects it to be refused
+  /// by that type's name, and throws RightlyRefused.
+  void stopIfRefused(tally::Stream &stream) const;
 
   const tally::Kernel &kernel() const { return compiled; }
   const tally::Signature &signature() const { return compiled.signature(); }
@@ -41,10 +49,15 @@ public:
   Arrays run(tally::Stream &stream, Arrays arguments,
              Placement placement = {}) const;
 
-  /// Launches the kernel, and holds the interpreter to the same results.
+  /// Launches the kernel, and holds the interpreter to the same results. If the
+  /// device lacks one of its types, expects a refusal and gives the
+  /// interpreter's results, so that the test can go on to other kernels.
   Arrays runBoth(tally::Stream &stream, const Arrays &arguments) const;
 
 private:
+  /// Whether the device must refuse the kernel. Fails the test if it does not.
+  bool expectRefusalIfDue(tally::Stream &stream) const;
+
   tally::Kernel compiled;
   Interpreter reference;
   std::string schedule;

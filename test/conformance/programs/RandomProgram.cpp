@@ -10,7 +10,8 @@ namespace {
 
 class Generator {
 public:
-  explicit Generator(uint64_t seed) : random(seed) {}
+  Generator(uint64_t seed, Types types)
+      : random(seed), types(types), allOps(scalarOps(types)) {}
   std::string generate();
 
 private:
@@ -34,6 +35,8 @@ private:
   void addResults();
 
   Random random;
+  Types types;
+  std::vector<ScalarOp> allOps;
   KernelWriter writer;
   Values rowArguments;
   Values rows;
@@ -66,7 +69,7 @@ Value Generator::step(const Value &value, const Values &scope) {
   bool changesType = random.oneIn(value.type == DType::Bool ? 2 : 4);
   std::vector<ScalarOp> ops;
   std::ranges::copy_if(
-      scalarOps(), std::back_inserter(ops), [&](const ScalarOp &op) {
+      allOps, std::back_inserter(ops), [&](const ScalarOp &op) {
         return op.operands.front() == value.type &&
                (op.isConversion || op.result != value.type) == changesType;
       });
@@ -146,7 +149,7 @@ Values Generator::joinStates(const Values &lower, const Values &upper) {
   size_t key = random.between(0, lower.size() - 1);
   std::optional<Value> takesLower;
   if (random.oneIn(3)) {
-    std::vector<ScalarOp> comparisons = scalarOps();
+    std::vector<ScalarOp> comparisons = allOps;
     std::erase_if(comparisons, [&](const ScalarOp &op) {
       return !op.head.starts_with("arith.cmp") ||
              op.operands[0] != lower[key].type;
@@ -164,10 +167,10 @@ Values Generator::joinStates(const Values &lower, const Values &upper) {
 
 void Generator::addArguments() {
   for (unsigned count = random.between(1, 3); count > 0; --count)
-    rows.push_back(writer.rowArgument(random.pick(scalarTypes)));
+    rows.push_back(writer.rowArgument(random.pick(types)));
   rowArguments = rows;
   for (unsigned count = random.between(0, 3); count > 0; --count) {
-    DType type = random.pick(scalarTypes);
+    DType type = random.pick(types);
     std::optional<uint64_t> defaultBits;
     if (random.oneIn(3))
       defaultBits = random.array(type, 1, Flavour::Wide).front();
@@ -258,6 +261,6 @@ std::string Generator::generate() {
   return writer.text();
 }
 
-std::string conformance::randomProgram(uint64_t seed) {
-  return Generator(seed).generate();
+std::string conformance::randomProgram(uint64_t seed, Types types) {
+  return Generator(seed, types).generate();
 }

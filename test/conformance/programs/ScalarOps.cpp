@@ -1,8 +1,19 @@
 #include "test/conformance/programs/ScalarOps.h"
+#include "runtime/tile/TileDevice.h"
+
+#include <algorithm>
 
 using namespace conformance;
 
 using Ops = std::vector<ScalarOp>;
+
+Types conformance::typesOf(const tally::Device &device) {
+  return tally::tileOptionsOf(device) ? Types(tileTypes) : Types(scalarTypes);
+}
+
+bool conformance::contains(Types types, DType type) {
+  return std::ranges::find(types, type) != types.end();
+}
 
 std::string conformance::mlirName(DType type) {
   return type == DType::Bool ? "i1" : std::string(nameOf(type));
@@ -67,16 +78,13 @@ static void addConversions(Ops &ops, DType from, DType to) {
   }
 }
 
-const Ops &conformance::scalarOps() {
-  static const Ops all = [] {
-    Ops ops;
-    for (DType type : scalarTypes) {
-      (isFloat(type) ? addFloatOps : addIntegerOps)(ops, type);
-      ops.push_back({"arith.select", {DType::Bool, type, type}, type});
-      for (DType to : scalarTypes)
-        addConversions(ops, type, to);
-    }
-    return ops;
-  }();
-  return all;
+Ops conformance::scalarOps(Types types) {
+  Ops ops;
+  for (DType type : types) {
+    (isFloat(type) ? addFloatOps : addIntegerOps)(ops, type);
+    ops.push_back({"arith.select", {DType::Bool, type, type}, type});
+    for (DType to : types)
+      addConversions(ops, type, to);
+  }
+  return ops;
 }

@@ -1,6 +1,7 @@
 #ifndef TALLY_TEST_CONFORMANCE_PROGRAMS_SCALAROPS_H
 #define TALLY_TEST_CONFORMANCE_PROGRAMS_SCALAROPS_H
 
+#include "runtime/Device.h"
 #include "test/conformance/harness/Numbers.h"
 
 namespace conformance {
@@ -9,6 +10,16 @@ namespace conformance {
 inline constexpr std::array scalarTypes = {DType::Bool, DType::I8,  DType::I16,
                                            DType::I32,  DType::I64, DType::F16,
                                            DType::BF16, DType::F32, DType::F64};
+
+/// Those of them that tiles have.
+inline constexpr std::array tileTypes = {DType::Bool, DType::I8,  DType::I16,
+                                         DType::I32,  DType::I64, DType::F16,
+                                         DType::F32};
+
+using Types = std::span<const DType>;
+
+Types typesOf(const tally::Device &device);
+bool contains(Types types, DType type);
 
 std::string mlirName(DType type);
 
@@ -24,8 +35,9 @@ struct ScalarOp {
   bool isConversion = false;
 };
 
-/// Every op that a body may hold and that has operands, at all its types.
-const std::vector<ScalarOp> &scalarOps();
+/// Every op that a body may hold and that has operands, at every choice of
+/// these types.
+std::vector<ScalarOp> scalarOps(Types types = scalarTypes);
 
 } // namespace conformance
 

@@ -9,6 +9,7 @@ namespace {
 struct Body {
   KernelWriter &writer;
   DType type;
+  Types castTypes;
   Values x;
   Values yielded = {};
   std::vector<std::string> labels = {};
@@ -21,16 +22,17 @@ struct Body {
 
 } // namespace
 
-static std::vector<ScalarOp> opsOn(DType type, size_t arity) {
+static std::vector<ScalarOp> opsOn(const Body &body, size_t arity) {
   std::vector<ScalarOp> ops = scalarOps();
   std::erase_if(ops, [&](const ScalarOp &op) {
-    return op.operands != std::vector(arity, type);
+    return op.operands != std::vector(arity, body.type) ||
+           (op.isConversion && !contains(body.castTypes, op.result));
   });
   return ops;
 }
 
 static void writeEveryOp(Body &body) {
-  for (const ScalarOp &op : opsOn(body.type, body.x.size()))
+  for (const ScalarOp &op : opsOn(body, body.x.size()))
     body.yield(op.head, body.writer.apply(op, body.x));
 }
 
@@ -43,7 +45,7 @@ static void writeFusedAndUnfused(Body &body) {
 /// Two casts in a row, which a careless fold would make one.
 static void writeCastChains(Body &body) {
   KernelWriter &writer = body.writer;
-  for (const ScalarOp &first : opsOn(body.type, 1)) {
+  for (const ScalarOp &first : opsOn(body, 1)) {
     if (!first.isConversion || first.result == body.type ||
         first.head == "tally.cast unsigned")
       continue;
@@ -53,7 +55,8 @@ static void writeCastChains(Body &body) {
     if (first.head == "arith.truncf")
       body.yield(label, writer.convert("arith.extf", middle, body.type));
     if (isFloat(middle.type) && widthOf(middle.type) > 16) {
-      body.yield(label, writer.convert("arith.truncf", middle, DType::BF16));
+      if (contains(body.castTypes, DType::BF16))
+        body.yield(label, writer.convert("arith.truncf", middle, DType::BF16));
       body.yield(label, writer.convert("tally.cast", middle, DType::F16));
     }
   }
@@ -64,7 +67,7 @@ static void writeIdentities(Body &body) {
   Value x = body.x[0];
   Array constants = encodeAll(body.type, {0, 1, -1});
   constants.push_back(signBitOf(body.type));
-  for (const ScalarOp &op : opsOn(body.type, 2)) {
+  for (const ScalarOp &op : opsOn(body, 2)) {
     if (op.result != body.type)
       continue;
     // Results are folded into one word, since each costs compile time.
@@ -100,7 +103,7 @@ static void writeObservedNaNs(Body &body) {
     body.yield(label, writer.apply("math.copysign", {one, value}));
   };
   for (size_t arity : {1, 2, 3})
-    for (const ScalarOp &op : opsOn(body.type, arity))
+    for (const ScalarOp &op : opsOn(body, arity))
       if (isFloat(op.result)) {
         Values operands = {body.x[0], body.x[1], body.x[0]};
         operands.resize(arity);
@@ -168,12 +171,12 @@ static void writeNegations(Body &body) {
 }
 
 static Program writeMap(const std::string &name, DType type, size_t arity,
-                        void (*write)(Body &)) {
+                        void (*write)(Body &), Types castTypes = scalarTypes) {
   KernelWriter writer;
   Values rows;
   while (rows.size() < arity)
     rows.push_back(writer.rowArgument(type));
-  Body body = {writer, type, {}};
+  Body body = {writer, type, castTypes, {}};
   Values outputs = writer.map(rows, [&](Values elements) {
     body.x = std::move(elements);
     write(body);
@@ -184,26 +187,23 @@ static Program writeMap(const std::string &name, DType type, size_t arity,
   return {name + "_" + mlirName(type), writer.text()};
 }
 
-const std::vector<Program> &conformance::scalarPrograms() {
-  static const std::vector<Program> all = [] {
-    std::vector<Program> programs;
-    for (DType type : scalarTypes) {
-      programs.push_back(
-          writeMap("Rule2_UnaryOpsAndCasts", type, 1, writeEveryOp));
-      programs.push_back(writeMap("Rule2_BinaryOps", type, 2, writeEveryOp));
-      if (type != DType::Bool)
-        programs.push_back(
-            writeMap("Rule2_CastChains", type, 1, writeCastChains));
-    }
-    for (DType type : floatTypes) {
-      programs.push_back(
-          writeMap("Rule2_FusedAndUnfused", type, 3, writeFusedAndUnfused));
-      programs.push_back(
-          writeMap("Rule7_ObservedNaNs", type, 2, writeObservedNaNs));
-    }
-    return programs;
-  }();
-  return all;
+std::vector<Program> conformance::scalarPrograms(Types castTypes) {
+  std::vector<Program> programs;
+  auto add = [&](const char *name, DType type, size_t arity,
+                 void (*write)(Body &)) {
+    programs.push_back(writeMap(name, type, arity, write, castTypes));
+  };
+  for (DType type : scalarTypes) {
+    add("Rule2_UnaryOpsAndCasts", type, 1, writeEveryOp);
+    add("Rule2_BinaryOps", type, 2, writeEveryOp);
+    if (type != DType::Bool)
+      add("Rule2_CastChains", type, 1, writeCastChains);
+  }
+  for (DType type : floatTypes) {
+    add("Rule2_FusedAndUnfused", type, 3, writeFusedAndUnfused);
+    add("Rule7_ObservedNaNs", type, 2, writeObservedNaNs);
+  }
+  return programs;
 }
 
 const std::vector<Program> &conformance::identityPrograms() {
