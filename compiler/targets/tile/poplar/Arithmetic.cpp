@@ -104,7 +104,7 @@ static MaybeExpr spellLogic(Operation *op, ArrayRef<Operand> x) {
           [&](auto) { return binary(x[0].expr, "||", x[1].expr); })
       .Case<XOrIOp, AddIOp, SubIOp>([&](auto) {
         return matchPattern(x[1].value, m_One())
-                   ? prefix("!", x[0].expr)
+                   ? logicalNot(x[0].expr)
                    : binary(x[0].expr, "!=", x[1].expr);
       })
       .Case([&](math::AbsIOp) { return x[0].expr; })
@@ -205,17 +205,17 @@ static Expr compareFloats(CmpFPredicate predicate, const Expr &a,
   case CmpFPredicate::AlwaysTrue:
     return {"true"};
   case CmpFPredicate::ORD:
-    return prefix("!", compareFloats(CmpFPredicate::UNO, a, b));
+    return logicalNot(compareFloats(CmpFPredicate::UNO, a, b));
   case CmpFPredicate::UEQ:
-    return prefix("!", compareFloats(CmpFPredicate::ONE, a, b));
+    return logicalNot(compareFloats(CmpFPredicate::ONE, a, b));
   case CmpFPredicate::ULT:
-    return prefix("!", binary(a, ">=", b));
+    return logicalNot(binary(a, ">=", b));
   case CmpFPredicate::ULE:
-    return prefix("!", binary(a, ">", b));
+    return logicalNot(binary(a, ">", b));
   case CmpFPredicate::UGT:
-    return prefix("!", binary(a, "<=", b));
+    return logicalNot(binary(a, "<=", b));
   case CmpFPredicate::UGE:
-    return prefix("!", binary(a, "<", b));
+    return logicalNot(binary(a, "<", b));
   }
   llvm_unreachable("unknown predicate");
 }

@@ -289,7 +289,7 @@ private:
       --depth;
       open("while (" + again.text + ")");
     } else {
-      line("if (" + prefix("!", again).text + ")");
+      line("if (" + logicalNot(again).text + ")");
       line("  break;");
     }
     writeBlock(*op.getAfterBody(), op.getBeforeArguments());

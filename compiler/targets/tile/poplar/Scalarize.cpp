@@ -206,10 +206,9 @@ private:
 OwningOpRef<func::FuncOp> poplar::scalarize(func::FuncOp function) {
   OwningOpRef<func::FuncOp> copy = function.cloneWithoutRegions();
   Scalarizer(function).copyRegion(function.getBody(), copy->getBody());
-  copy->getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  copy->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
   return copy;
 }

@@ -61,10 +61,20 @@ Expr poplar::binary(const Expr &lhs, StringRef symbol, const Expr &rhs) {
     return operand.form >= form || operand.form == Form::Bitwise ||
            (form == Form::Bitwise && operand.form > Form::Prefix);
   };
-  bool isChain = lhs.symbol == symbol && form != Form::Comparison;
-  return {enclose(lhs, isUnclear(lhs) && !isChain) + " " + symbol.str() + " " +
-              enclose(rhs, isUnclear(rhs)),
-          form, symbol};
+  bool isChain =
+      lhs.symbol == symbol && form != Form::Comparison && !isUnclear(rhs);
+  std::string left = enclose(lhs, isUnclear(lhs) && !isChain) + " ";
+  std::string right = " " + enclose(rhs, isUnclear(rhs));
+  Expr result{left + symbol.str() + right, form, symbol};
+  if (symbol == "==" || symbol == "!=")
+    result.opposite = left + (symbol == "==" ? "!=" : "==") + right;
+  return result;
+}
+
+Expr poplar::logicalNot(const Expr &condition) {
+  if (condition.opposite.empty())
+    return prefix("!", condition);
+  return {condition.opposite, Form::Comparison};
 }
 
 Expr poplar::conditional(const Expr &condition, const Expr &ifTrue,
@@ -72,8 +82,12 @@ Expr poplar::conditional(const Expr &condition, const Expr &ifTrue,
   auto part = [](const Expr &e) {
     return enclose(e, e.form == Form::Conditional);
   };
-  return {part(condition) + " ? " + part(ifTrue) + " : " + part(ifFalse),
-          Form::Conditional};
+  auto spell = [&](const Expr &a, const Expr &b) {
+    return part(condition) + " ? " + part(a) + " : " + part(b);
+  };
+  return {.text = spell(ifTrue, ifFalse),
+          .form = Form::Conditional,
+          .narrower = spell(ifTrue.plain(), ifFalse.plain())};
 }
 
 unsigned poplar::getWidth(Type type) {
@@ -116,7 +130,7 @@ Expr poplar::integerLiteral(const APInt &value) {
   if (width == 1)
     return {number ? "true" : "false"};
   std::string digits =
-      number <= 4096 ? llvm::utostr(number) : "0x" + llvm::utohexstr(number);
+      number < 16384 ? llvm::utostr(number) : "0x" + llvm::utohexstr(number);
   const char *suffix = width == 64 ? "ull" : width == 32 ? "u" : "";
   return {.text = digits + suffix, .narrower = digits};
 }

@@ -28,6 +28,8 @@ struct Expr {
   StringRef symbol = {};
   /// The same number in a narrower type, if that is shorter to write.
   std::string narrower = {};
+  /// Of a test for equality, the opposite test.
+  std::string opposite = {};
 
   /// For where C++ widens by itself, so that no cast or suffix is needed.
   Expr plain() const;
@@ -41,6 +43,7 @@ Expr subscript(const Expr &array, const Expr &position);
 Expr prefix(StringRef symbol, const Expr &operand);
 /// `symbol` must outlive the result.
 Expr binary(const Expr &lhs, StringRef symbol, const Expr &rhs);
+Expr logicalNot(const Expr &condition);
 Expr conditional(const Expr &condition, const Expr &ifTrue,
                  const Expr &ifFalse);
 
