@@ -41,9 +41,9 @@ public:
 
     std::lock_guard lock(mutex.get());
     Key key = {&device, alignment};
-    auto load = [&](auto variant) {
+    auto load = [&](auto &&variant) {
       variants.try_emplace(key, device.shared_from_this(), source.signature,
-                           std::move(variant));
+                           std::forward<decltype(variant)>(variant));
     };
     if (!variants.contains(key)) {
       CompileOptions options = getOptions(device.target(), alignment);

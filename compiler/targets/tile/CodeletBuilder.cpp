@@ -106,11 +106,10 @@ unsigned CodeletBuilder::finish(TiledKernel &tiled) {
   IRRewriter rewriter(function);
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (!isa<func::FuncOp>(op) && isOpTriviallyDead(op))
+      op->erase();
+  });
 
   ::tally::Codelet &codelet = tiled.codelets.emplace_back();
   codelet.name = function.getSymName();
