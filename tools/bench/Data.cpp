@@ -1,4 +1,5 @@
 #include "tools/bench/Data.h"
+#include "tools/formats/Bits.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/MathExtras.h"
@@ -13,21 +14,6 @@ namespace tally::bench {
 /// A prime number of 16-byte vectors in any type, so that an element taken from
 /// the wrong block or thread differs from the right one.
 static constexpr uint64_t periodLength = 16 * 4099;
-
-static unsigned widthOf(DType dtype) { return 8 * bytesOf(dtype); }
-
-static const llvm::fltSemantics &semanticsOf(DType dtype) {
-  switch (dtype) {
-  case DType::F16:
-    return APFloat::IEEEhalf();
-  case DType::BF16:
-    return APFloat::BFloat();
-  case DType::F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
 
 Number valueOf(DType dtype, uint64_t bits) {
   llvm::APInt element = llvm::APInt(64, bits).trunc(widthOf(dtype));

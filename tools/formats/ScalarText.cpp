@@ -1,4 +1,5 @@
 #include "tools/formats/ScalarText.h"
+#include "tools/formats/Bits.h"
 
 #include "tools/formats/Text.h"
 
@@ -13,23 +14,6 @@
 using llvm::APFloat;
 
 namespace tally::formats {
-
-static unsigned widthOf(DType dtype) { return bytesOf(dtype) * 8; }
-
-static const llvm::fltSemantics &semanticsOf(DType dtype) {
-  switch (dtype) {
-  case DType::F16:
-    return APFloat::IEEEhalf();
-  case DType::BF16:
-    return APFloat::BFloat();
-  case DType::F32:
-    return APFloat::IEEEsingle();
-  case DType::F64:
-    return APFloat::IEEEdouble();
-  default:
-    llvm_unreachable("not a float type");
-  }
-}
 
 static Scalar toScalar(const APFloat &value, DType dtype) {
   return {dtype, value.bitcastToAPInt().getZExtValue()};

@@ -1,0 +1,29 @@
+#ifndef TALLY_TOOLS_FORMATS_BITS_H
+#define TALLY_TOOLS_FORMATS_BITS_H
+
+#include "runtime/DType.h"
+
+#include "llvm/ADT/APFloat.h"
+
+namespace tally {
+
+inline unsigned widthOf(DType dtype) { return bytesOf(dtype) * 8; }
+
+inline const llvm::fltSemantics &semanticsOf(DType dtype) {
+  switch (dtype) {
+  case DType::F16:
+    return llvm::APFloat::IEEEhalf();
+  case DType::BF16:
+    return llvm::APFloat::BFloat();
+  case DType::F32:
+    return llvm::APFloat::IEEEsingle();
+  case DType::F64:
+    return llvm::APFloat::IEEEdouble();
+  default:
+    llvm_unreachable("not a float type");
+  }
+}
+
+} // namespace tally
+
+#endif // TALLY_TOOLS_FORMATS_BITS_H
