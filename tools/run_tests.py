@@ -15,6 +15,8 @@ from xml.etree import ElementTree
 
 # No more than a suite has tests to share out, since an empty shard is a failure.
 CORES = min(len(os.sched_getaffinity(0)), 8)
+# The virtual environment that runs this script brings ptxas.
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 GOOGLETEST_PROGRAMS = ["tally-unit-tests", "tally-conformance"]
 
 
@@ -57,7 +59,7 @@ def run(job: Job) -> Results:
         report = Path(folder) / "report.xml"
         process = subprocess.run(
             [*job.command, f"{job.report_flag}{report}"],
-            env=os.environ | job.environment,
+            env=os.environ | {"PATH": PATH} | job.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
