@@ -81,8 +81,10 @@ step_conformance() {
   local log=$logs/conformance.log program
   : >"$log"
   for program in tally-unit-tests tally-conformance; do
-    run_shards "$log" '-*Ptxas*' "$root/bin/$program"
+    run_shards "$log" '-*Ptxas*:*MemoryRanOut*' "$root/bin/$program"
   done
+  # Alone, because it takes all of the GPU's memory.
+  jobs=1 run_shards "$log" '*MemoryRanOut*' "$root/bin/tally-unit-tests"
   summarize "$log"
 }
 
