@@ -21,7 +21,7 @@ using ::tally::TileMapping;
 
 FailureOr<TileMachine> mlir::tally::parseMachine(MLIRContext *context,
                                                  StringRef name) {
-  // Graphcore publishes no reserve: it is our allowance for code and stacks.
+  // The reserve is our own allowance for code and stacks.
   if (name == "ipu-mk1")
     return TileMachine{1216, 6, 256 * 1024, 32 * 1024};
   if (name == "ipu-mk2")
