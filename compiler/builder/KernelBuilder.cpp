@@ -1,4 +1,5 @@
 #include "compiler/builder/KernelBuilder.h"
+#include "compiler/lowering/FromRuntime.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
@@ -21,25 +22,13 @@ static Exprs wrap(ValueRange values, ArrayRef<Expr> like) {
 
 KernelBuilder::KernelBuilder(ModuleOp module, StringRef name)
     : b(ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody())) {
-  kernel = KernelOp::create(b, name, b.getArrayAttr({}), b.getArrayAttr({}));
+  kernel = KernelOp::create(b, name, b.getArrayAttr({}), b.getArrayAttr({}),
+                            RowsAttr());
   b.createBlock(&kernel.getBodyRegion());
 }
 
 Type KernelBuilder::getType(DType dtype) {
-  switch (dtype) {
-  case DType::Bool:
-    return b.getI1Type();
-  case DType::F16:
-    return b.getF16Type();
-  case DType::BF16:
-    return b.getBF16Type();
-  case DType::F32:
-    return b.getF32Type();
-  case DType::F64:
-    return b.getF64Type();
-  default:
-    return b.getIntegerType(8 * bytesOf(dtype));
-  }
+  return getSignless(toType(b.getContext(), dtype));
 }
 
 TypedAttr KernelBuilder::getAttribute(DType dtype, Literal value) {
@@ -65,7 +54,7 @@ ParameterAttr KernelBuilder::describe(StringRef name, Type type, DType dtype,
                                       bool inPlace, TypedAttr defaultValue) {
   return ParameterAttr::get(b.getContext(), b.getStringAttr(name), type,
                             kindOf(dtype) == DTypeKind::Unsigned, inPlace,
-                            defaultValue);
+                            defaultValue, /*isNonNegative=*/false);
 }
 
 Expr KernelBuilder::row(StringRef name, DType dtype) {
@@ -84,6 +73,16 @@ Expr KernelBuilder::scalar(StringRef name, DType dtype,
   return {this, kernel.getBody()->addArgument(type, b.getLoc()), dtype};
 }
 
+Expr KernelBuilder::nonNegativeScalar(StringRef name, DType dtype,
+                                      std::optional<Literal> defaultValue) {
+  Expr value = scalar(name, dtype, defaultValue);
+  auto plain = cast<ParameterAttr>(inputs.back());
+  inputs.back() = ParameterAttr::get(b.getContext(), plain.getName(),
+                                     plain.getType(), false, false,
+                                     plain.getDefaultValue(), true);
+  return value;
+}
+
 Expr KernelBuilder::constant(DType dtype, Literal value) {
   return {this,
           arith::ConstantOp::create(after({}), getAttribute(dtype, value)),
@@ -93,6 +92,25 @@ Expr KernelBuilder::constant(DType dtype, Literal value) {
 Expr KernelBuilder::index() {
   b.setInsertionPointToEnd(&elementOps);
   return {this, IndexOp::create(b), DType::I64};
+}
+
+Expr KernelBuilder::member() {
+  b.setInsertionPointToEnd(&elementOps);
+  return {this, MemberOp::create(b), DType::I64};
+}
+
+Expr KernelBuilder::memberStart() {
+  b.setInsertionPointToEnd(&elementOps);
+  return {this, MemberStartOp::create(b), DType::I64};
+}
+
+Expr KernelBuilder::asStored(Expr value, Expr row) {
+  Value argument = rowArguments[cast<BlockArgument>(row.value).getArgNumber()];
+  Attribute input = inputs[cast<BlockArgument>(argument).getArgNumber()];
+  b.setInsertionPointToEnd(&elementOps);
+  value.value = AsStoredOp::create(b, value.value.getType(), value.value,
+                                   cast<ParameterAttr>(input).getName());
+  return value;
 }
 
 Expr KernelBuilder::length() {

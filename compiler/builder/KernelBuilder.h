@@ -22,9 +22,15 @@ public:
   Expr row(StringRef name, DType dtype);
   Expr scalar(StringRef name, DType dtype,
               std::optional<Literal> defaultValue = std::nullopt);
+  Expr nonNegativeScalar(StringRef name, DType dtype,
+                         std::optional<Literal> defaultValue = std::nullopt);
   Expr constant(DType dtype, Literal value);
   Expr index();
   Expr length();
+  Expr member();
+  Expr memberStart();
+  /// What `value` reads back as, once stored in the argument `row`.
+  Expr asStored(Expr value, Expr row);
 
   using Combiner = function_ref<Exprs(const Exprs &lhs, const Exprs &rhs)>;
   /// `init` is empty, or has a scalar for each row.
