@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+add_library(TallyTestEnvironment OBJECT Environment.cpp)
+link_libraries(TallyTestEnvironment)
+
 add_subdirectory(conformance)
 add_subdirectory(unit)
 

@@ -4,37 +4,50 @@ import re
 import sys
 from pathlib import Path
 
-FOLDERS = ("compiler/", "dialect/", "runtime/", "test/", "tools/")
+FOLDERS = (
+    "compiler/",
+    "dialect/",
+    "examples/",
+    "include/",
+    "runtime/",
+    "test/",
+    "tools/",
+)
+PUBLIC = "tally/"
 LLVM = ("llvm/", "llvm-c/")
 MLIR = ("mlir/", "mlir-c/", *LLVM)
 CUDA = ("cuda", "cub/", "thrust/")
-
-# Those who only call kernels include this, and build with no LLVM.
-ENTRY_HEADER = "compiler/jit/Kernel.h"
+DLPACK = ("dlpack/", "third_party/dlpack/")
 
 # What the compiler hands to the runtime, and the types and error that go with it.
 PLAIN_DATA = (
     "runtime/Executable.h",
     "runtime/tile/TilePlan.h",
-    "runtime/DType.h",
-    "runtime/Error.h",
+    "runtime/RowForm.h",
+    "tally/DType.h",
+    "tally/Error.h",
+    "tally/Signature.h",
 )
 COMPILER = ("compiler/", "dialect/", *PLAIN_DATA, *MLIR)
+RUNTIME = ("runtime/", PUBLIC)
 
 # What a file may include besides the system's headers. The first match counts.
 RULES = [
+    (r"include/", (PUBLIC,)),
+    (r"examples/", (PUBLIC,)),
     (r"dialect/", ("dialect/", *MLIR)),
-    (r"compiler/jit/", (*COMPILER, "runtime/")),
+    (r"compiler/jit/", (*COMPILER, *RUNTIME)),
+    (r"compiler/(builder|library)/", (*COMPILER, PUBLIC)),
     (r"compiler/", COMPILER),
-    (r"runtime/cpu/CpuModule\.cpp", ("runtime/", *LLVM)),
-    (r"runtime/", ("runtime/",)),
-    (r"tools/bench/", ("compiler/", "runtime/", "tools/", *LLVM, *CUDA)),
-    (r"tools/", ("compiler/", "runtime/", "tools/", *MLIR)),
+    (r"runtime/cpu/(CpuModule|Features)\.cpp", (*RUNTIME, *LLVM)),
+    (r"runtime/", (*RUNTIME, *DLPACK)),
+    (r"tools/bench/", ("compiler/", "tools/", *RUNTIME, *LLVM, *CUDA)),
+    (r"tools/", ("compiler/", "tools/", *RUNTIME, *MLIR)),
     (
         r"test/conformance/interpreter/",
         ("test/conformance/interpreter/", "dialect/", *MLIR),
     ),
-    (r"test/", (*FOLDERS, *MLIR, *CUDA)),
+    (r"test/", (*FOLDERS, PUBLIC, *MLIR, *CUDA, *DLPACK)),
 ]
 
 
@@ -43,7 +56,7 @@ def includes_of(path):
     pattern = r'^\s*#\s*include\s*([<"])([^>"]+)'
     for opening, header in re.findall(pattern, path.read_text(), re.MULTILINE):
         elsewhere = opening == '"' and "/" in header
-        if elsewhere or header.startswith((*FOLDERS, *MLIR, *CUDA)):
+        if elsewhere or header.startswith((*FOLDERS, PUBLIC, *MLIR, *CUDA, *DLPACK)):
             yield header
 
 
@@ -62,21 +75,12 @@ def is_allowed(name, header):
     )
 
 
-def reachable_from(name, includes):
-    reached, pending = set(), [name]
-    while pending:
-        fresh = set(includes.get(pending.pop(), [])) - reached
-        reached |= fresh
-        pending += fresh
-    return reached
-
-
 def find_faults(root):
     includes = {
         path.relative_to(root).as_posix(): list(includes_of(path))
         for folder in FOLDERS
         for path in sorted((root / folder).rglob("*"))
-        if path.suffix in (".h", ".cpp", ".cu", ".cuh")
+        if path.suffix in (".h", ".c", ".cpp", ".cu", ".cuh")
     }
     if not includes:
         yield f"{root}: holds no source file"
@@ -84,9 +88,6 @@ def find_faults(root):
         for header in headers:
             if not is_allowed(name, header):
                 yield f"{name}: may not include {header}"
-    for header in sorted(reachable_from(ENTRY_HEADER, includes)):
-        if header.startswith(MLIR):
-            yield f"{ENTRY_HEADER}: exposes {header}"
 
 
 if __name__ == "__main__":

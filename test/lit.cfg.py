@@ -12,7 +12,7 @@ venv = source / "build" / "venv" / "bin"
 config.name = "Tally"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs", "conformance", "unit"]
+config.excludes = ["Inputs", "api", "conformance", "unit"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.substitutions.append(("%examples", str(source / "examples")))
@@ -20,3 +20,5 @@ config.substitutions.append(("%python", str(venv / "python")))
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(venv), config.llvm_tools_dir, os.environ["PATH"]]
 )
+# Tests neither depend on the user's cache nor add to it.
+config.environment["TALLY_CACHE_DIR"] = ""

@@ -4,7 +4,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-folders=(compiler dialect examples runtime test tools)
+folders=(compiler dialect examples include runtime test tools)
 status=0
 
 check() {
@@ -12,7 +12,7 @@ check() {
   "$@" || status=1
 }
 
-mapfile -t cxx < <(find "${folders[@]}" -name '*.h' -o -name '*.cpp' -o -name '*.cu')
+mapfile -t cxx < <(find "${folders[@]}" -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
 PATH=$PWD/build/venv/bin:$PATH
 
 check clang-format-22 --dry-run --Werror "${cxx[@]}"

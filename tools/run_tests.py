@@ -17,7 +17,12 @@ from xml.etree import ElementTree
 CORES = min(len(os.sched_getaffinity(0)), 8)
 # The virtual environment that runs this script brings ptxas.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-GOOGLETEST_PROGRAMS = ["tally-unit-tests", "tally-conformance"]
+GOOGLETEST_PROGRAMS = [
+    "tally-conformance",
+    "tally-api-tests",
+    "tally-deployment-tests",
+    "tally-unit-tests",
+]
 
 
 @dataclass

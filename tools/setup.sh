@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(
-  ccache clang-22 cmake g++ libcli11-dev libgtest-dev libmlir-22-dev
+  ccache clang-22 cmake g++ gcc libcli11-dev libgtest-dev libmlir-22-dev
   libzstd-dev lld-22 llvm-22-dev llvm-22-tools make mlir-22-tools ninja-build
   python3 xz-utils zlib1g-dev
 )
