@@ -1,6 +1,6 @@
 # Options shared by every target, and helpers for those that use LLVM or MLIR.
 
-include_directories(${PROJECT_SOURCE_DIR})
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffunction-sections;-fdata-sections>")
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)

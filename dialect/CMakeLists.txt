@@ -17,6 +17,7 @@ tally_mlir_library(TallyDialect
   KernelOp.cpp
   ProgramOps.cpp
   RowOps.cpp
+  Rows.cpp
   ScalarRules.cpp
   Schedule.cpp
   Signature.cpp

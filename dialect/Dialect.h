@@ -19,6 +19,10 @@ bool isScalarType(Type type);
 /// Whether this is `tensor<?xT>` of such a type.
 bool isRowType(Type type);
 RankedTensorType getRowType(Type element);
+/// The type that a kernel sees for one that may be a `ui8` or an `si8`.
+Type getSignless(Type type);
+/// Whether an op stands only in the body of a map, whatever its operands.
+bool isOnlyForElements(Operation *op);
 
 } // namespace mlir::tally
 

@@ -31,8 +31,9 @@ class Tally_Enum<string name, string summary, list<I32EnumAttrCase> cases>
 }
 
 def Tally_Integer : AnyTypeOf<[I8, I16, I32, I64], "i8, i16, i32 or i64">;
-def Tally_Scalar : AnyTypeOf<[I1, Tally_Integer, F16, BF16, F32, F64],
-    "i1, i8, i16, i32, i64, f16, bf16, f32 or f64">;
+def Tally_Scalar : AnyTypeOf<
+    [I1, Tally_Integer, F8E4M3FN, F8E5M2, F16, BF16, F32, F64],
+    "i1, i8 to i64, f8E4M3FN, f8E5M2, f16, bf16, f32 or f64">;
 def Tally_Row : Type<CPred<"::mlir::tally::isRowType($_self)">,
     "a row such as tensor<?xf32>", "::mlir::RankedTensorType">;
 

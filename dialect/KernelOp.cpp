@@ -22,8 +22,9 @@ void KernelOp::print(OpAsmPrinter &printer) {
   printer.printSymbolName(getSymName());
   printSignature(printer, *this, getInputs(), getOutputs(),
                  getBody()->getArguments());
-  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
-                                           getAttributeNames());
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getAttrs(),
+      {getSymNameAttrName(), getInputsAttrName(), getOutputsAttrName()});
   printer << ' ';
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
 }
@@ -65,7 +66,8 @@ static LogicalResult verifyParameter(KernelOp kernel, ParameterAttr parameter,
                    << "; write a signless type, and `unsigned` after it if so";
   if (!isScalarType(element))
     return error() << "has the element type " << element
-                   << "; a kernel takes i1, i8 to i64, f16, bf16, f32 and f64";
+                   << "; a kernel takes i1, i8 to i64, f8E4M3FN, f8E5M2, f16, "
+                      "bf16, f32 and f64";
   if (!isScalarType(type) && !isRowType(type))
     return error() << "has the type " << type
                    << "; a kernel sees an array of any shape as one row, "
@@ -73,6 +75,8 @@ static LogicalResult verifyParameter(KernelOp kernel, ParameterAttr parameter,
   if (parameter.getIsUnsigned() &&
       (!element.isInteger() || element.isInteger(1)))
     return error() << "cannot be unsigned: its element type is " << element;
+  if (parameter.getIsNonNegative() && (isResult || !isa<FloatType>(type)))
+    return error() << "cannot be nonnegative: only a float scalar argument can";
   if (TypedAttr value = parameter.getDefaultValue()) {
     if (isResult)
       return error() << "cannot have a default";
@@ -128,7 +132,7 @@ LogicalResult KernelOp::verify() {
     return emitOpError("has no results");
   if (!llvm::equal(getBody()->getArgumentTypes(), types))
     return emitOpError("has block arguments that differ from its signature");
-  return success();
+  return verifyRows(*this);
 }
 
 /// Only the last sweep writes, since any row result may lie over an argument.

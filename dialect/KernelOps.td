@@ -3,7 +3,7 @@
 #ifndef TALLY_KERNELOPS_TD
 #define TALLY_KERNELOPS_TD
 
-include "dialect/Dialect.td"
+include "dialect/Rows.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/SymbolInterfaces.td"
 
@@ -15,7 +15,8 @@ def Tally_ParameterAttr : AttrDef<Tally_Dialect, "Parameter"> {
     "::mlir::Type":$type,
     DefaultValuedParameter<"bool", "false">:$isUnsigned,
     DefaultValuedParameter<"bool", "false">:$inPlace,
-    OptionalParameter<"::mlir::TypedAttr">:$defaultValue);
+    OptionalParameter<"::mlir::TypedAttr">:$defaultValue,
+    DefaultValuedParameter<"bool", "false">:$isNonNegative);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
@@ -32,10 +33,12 @@ def Tally_KernelOp : Tally_Op<"kernel", [
   let description = [{
     Arguments and results are named, and are scalars or rows (`tensor<?xT>`).
     All rows of a call have the same length, and at least one argument is a row.
-    Callers pass contiguous arrays of any rank, numbered in row-major order.
+    A caller may run it on many rows at once: see `#tally.rows`.
 
     - `unsigned` marks an integer that the caller sees as unsigned. Inside,
       integers are signless, as in `arith`.
+    - `nonnegative` on a float scalar argument refuses a call that passes it a
+      negative value or a NaN. A value in device memory is not checked.
     - `= value` gives a scalar argument a default.
     - `in_place` writes a result over the row argument of the same name.
 
@@ -53,8 +56,18 @@ def Tally_KernelOp : Tally_Op<"kernel", [
     ```
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, Tally_Parameters:$inputs,
-                       Tally_Parameters:$outputs);
+                       Tally_Parameters:$outputs,
+                       OptionalAttr<Tally_RowsAttr>:$rows);
   let regions = (region SizedRegion<1>:$bodyRegion);
+  let extraClassDeclaration = [{
+    RowsAttr getRowsOrFlat();
+    /// The arguments, then the results. An `operand` is a position here.
+    ::llvm::SmallVector<ParameterAttr> getParameters();
+    Stepping getStepping(unsigned operand);
+    /// For each mix of the rows, or for the kernel's own types if they have
+    /// none: the type in which each operand is stored.
+    ::llvm::SmallVector<::llvm::SmallVector<::mlir::Type>> getStorageTypes();
+  }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -160,6 +173,57 @@ def Tally_IndexOp : Tally_Op<"index", [Pure]> {
   }];
   let results = (outs I64:$index);
   let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tally_MemberOp : Tally_Op<"member", [Pure]> {
+  let summary = "The position in the list of the current element's tensor";
+  let description = [{
+    Stands in the body of a `tally.map`. It is 0 unless the row is a whole list.
+
+    ```mlir
+    %tensor = tally.member
+    ```
+  }];
+  let results = (outs I64:$position);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tally_MemberStartOp : Tally_Op<"member_start", [Pure]> {
+  let summary = "The index of the first element of the current one's tensor";
+  let description = [{
+    Stands in the body of a `tally.map`. It is 0 unless the row is a whole list,
+    where `tally.index` counts through all the tensors.
+
+    ```mlir
+    %start = tally.member_start
+    ```
+  }];
+  let results = (outs I64:$index);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tally_AsStoredOp : Tally_Op<"as_stored",
+    [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "What a value reads back as, once stored in a row argument";
+  let description = [{
+    Stands in the body of a `tally.map`. A member of a list may be stored in a
+    narrower type than the kernel's, and then this rounds to that type. Otherwise
+    it gives its operand.
+
+    ```mlir
+    %rounded = tally.as_stored %scaled in "x" : f32
+    ```
+  }];
+  let arguments = (ins Tally_Scalar:$input, StrAttr:$argument);
+  let results = (outs Tally_Scalar:$result);
+  let assemblyFormat = "$input `in` $argument attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    /// The position of the argument, if the kernel has one of that name.
+    std::optional<unsigned> findArgument();
+  }];
   let hasVerifier = 1;
 }
 

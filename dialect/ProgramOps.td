@@ -62,9 +62,15 @@ def Tally_Fact : Tally_Enum<"Fact", "a fact of a call", [
   I32EnumAttrCase<"StatesIn", 4, "states_in">,
   I32EnumAttrCase<"StateCount", 5, "state_count">,
   I32EnumAttrCase<"StateOut", 6, "state_out">,
-  I32EnumAttrCase<"ArgumentAddress", 7, "argument_address">,
-  I32EnumAttrCase<"ArgumentBits", 8, "argument_bits">,
-  I32EnumAttrCase<"ResultAddress", 9, "result_address">]>;
+  I32EnumAttrCase<"Rows", 7, "rows">,
+  I32EnumAttrCase<"Offsets", 8, "offsets">,
+  I32EnumAttrCase<"Table", 9, "table">,
+  I32EnumAttrCase<"Status", 10, "status">,
+  I32EnumAttrCase<"ArgumentAddress", 11, "argument_address">,
+  I32EnumAttrCase<"ArgumentBits", 12, "argument_bits">,
+  I32EnumAttrCase<"ResultAddress", 13, "result_address">,
+  I32EnumAttrCase<"Extent", 14, "extent">,
+  I32EnumAttrCase<"Stride", 15, "stride">]>;
 
 def Tally_QueryOp : Tally_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let summary = "A fact of the call, which the runtime supplies";
@@ -122,6 +128,27 @@ def Tally_SharedOp : Tally_Op<"shared"> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def Tally_VoteOp : Tally_Op<"vote"> {
+  let summary = "A mask with the bit of each lane whose flag is set";
+  let description = [{
+    All lanes of the worker, at most 32, must arrive.
+  }];
+  let arguments = (ins I1:$flag);
+  let results = (outs I32:$mask);
+  let assemblyFormat = "$flag attr-dict";
+}
+
+def Tally_ReadLaneOp : Tally_Op<"read_lane",
+    [AllTypesMatch<["value", "result"]>]> {
+  let summary = "The value that another lane has";
+  let description = [{
+    All lanes of the worker, at most 32, must arrive.
+  }];
+  let arguments = (ins Tally_Scalar:$value, I32:$lane);
+  let results = (outs Tally_Scalar:$result);
+  let assemblyFormat = "$value `from` $lane attr-dict `:` type($value)";
+}
+
 def Tally_BarrierOp : Tally_Op<"barrier"> {
   let summary = "Waits for all workers of the group and their shared stores";
   let assemblyFormat = "attr-dict";
@@ -131,7 +158,8 @@ def Tally_ExchangeOp : Tally_Op<"exchange",
     [AllTypesMatch<["value", "result"]>]> {
   let summary = "Swaps a value with the lane whose number differs in one bit";
   let description = [{
-    All lanes of the worker must arrive.
+    All lanes of the worker must arrive. Past the 32nd lane, all workers of the
+    group must.
 
     ```mlir
     %theirs = tally.exchange %mine across 3 : f32

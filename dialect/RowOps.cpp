@@ -135,12 +135,41 @@ LogicalResult CheckOp::verify() {
   return success();
 }
 
-LogicalResult IndexOp::verify() {
-  Operation *parent = (*this)->getParentOp();
+bool tally::isOnlyForElements(Operation *op) {
+  return isa<IndexOp, MemberOp, MemberStartOp, AsStoredOp>(op);
+}
+
+static LogicalResult verifyInElementBody(Operation *op) {
+  Operation *parent = op->getParentOp();
   if (!isa_and_present<MapOp, SweepOp>(parent) ||
-      (*this)->getParentRegion() != &parent->getRegion(0))
-    return emitOpError("belongs in the body of a tally.map; to use it in a "
-                       "combiner, make it a field of the state");
+      op->getParentRegion() != &parent->getRegion(0))
+    return op->emitOpError("belongs in the body of a tally.map; to use it in a "
+                           "combiner, make it a field of the state");
+  return success();
+}
+
+LogicalResult IndexOp::verify() { return verifyInElementBody(*this); }
+LogicalResult MemberOp::verify() { return verifyInElementBody(*this); }
+LogicalResult MemberStartOp::verify() { return verifyInElementBody(*this); }
+
+std::optional<unsigned> AsStoredOp::findArgument() {
+  ArrayAttr inputs = (*this)->getParentOfType<KernelOp>().getInputs();
+  for (auto [position, input] :
+       llvm::enumerate(inputs.getAsRange<ParameterAttr>()))
+    if (input.getName() == getArgument())
+      return position;
+  return std::nullopt;
+}
+
+LogicalResult AsStoredOp::verify() {
+  if (failed(verifyInElementBody(*this)))
+    return failure();
+  std::optional<unsigned> position = findArgument();
+  Block *kernel = (*this)->getParentOp()->getBlock();
+  Type row = getRowType(getType());
+  if (!position || kernel->getArgument(*position).getType() != row)
+    return emitOpError("needs the name of an argument that is a ")
+           << row << ", not '" << getArgument() << "'";
   return success();
 }
 

@@ -23,18 +23,22 @@ def Tally_CastOp : Tally_Op<"cast", [Pure, SameOperandsAndResultShape]> {
     `unsigned` says how to read the integer operand or, if the operand is a
     float, the integer result.
 
+    With `saturate`, which is for a result that is a float, a value past the
+    greatest finite one becomes that, with its sign. So does an infinity.
+
     ```mlir
     %a = tally.cast %half : f16 to f32
     %b = tally.cast unsigned %byte : i8 to f32
     ```
   }];
   let arguments = (ins Tally_OrVector<Tally_Scalar>:$input,
-                       UnitAttr:$isUnsigned);
+                       UnitAttr:$isUnsigned, UnitAttr:$saturate);
   let results = (outs Tally_OrVector<Tally_Scalar>:$result);
   let assemblyFormat = [{
-    (`unsigned` $isUnsigned^)? $input attr-dict `:` type($input) `to`
-    type($result)
+    (`unsigned` $isUnsigned^)? (`saturate` $saturate^)? $input attr-dict `:`
+    type($input) `to` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def Tally_CanonicalNaNOp : Tally_Op<"canonical_nan",

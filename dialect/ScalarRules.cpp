@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -12,7 +13,7 @@ static bool isAllowed(Operation *op) {
   using namespace arith;
   using namespace math;
   return isa<CastOp, CanonicalNaNOp, DivOp, RemOp, ShlOp, ShrOp>(op) ||
-         isa<IndexOp, LengthOp>(op) ||
+         isa<LengthOp>(op) || isOnlyForElements(op) ||
          isa<ConstantOp, SelectOp, BitcastOp, CmpFOp, CmpIOp>(op) ||
          isa<ExtFOp, TruncFOp, ExtSIOp, ExtUIOp, TruncIOp>(op) ||
          isa<AddIOp, SubIOp, MulIOp, AndIOp, OrIOp, XOrIOp, AbsIOp>(op) ||
@@ -20,6 +21,7 @@ static bool isAllowed(Operation *op) {
          isa<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, FmaOp, SqrtOp>(op) ||
          isa<MaximumFOp, MinimumFOp, AbsFOp, CopySignOp>(op) ||
          isa<FloorOp, CeilOp, TruncOp, RoundEvenOp>(op) ||
+         isa<ExpOp, LogOp, TanhOp, RsqrtOp>(op) ||
          isa<IsNaNOp, IsInfOp, IsFiniteOp>(op);
 }
 
@@ -69,6 +71,13 @@ static LogicalResult verifyNoFlags(Operation *op) {
   return success();
 }
 
+LogicalResult CastOp::verify() {
+  if (getSaturate() && !isa<FloatType>(getElementTypeOrSelf(getType())))
+    return emitOpError("takes `saturate` only for a float result; a cast from "
+                       "a float to an integer always saturates");
+  return success();
+}
+
 LogicalResult tally::verifyScalarOp(Operation *op) {
   if (!isAllowed(op))
     return op->emitOpError(explainRefusal(op));
@@ -79,7 +88,7 @@ LogicalResult tally::verifyScalarOp(Operation *op) {
              << type
              << (isa<TensorType>(type)
                      ? "; apply it to elements, inside a tally.map"
-                     : "; a kernel computes with i1, i8 to i64, f16, bf16, "
-                       "f32 and f64");
+                     : "; a kernel computes with i1, i8 to i64, f8E4M3FN, "
+                       "f8E5M2, f16, bf16, f32 and f64");
   return verifyNoFlags(op);
 }

@@ -19,8 +19,8 @@ FailureOr<SmallVector<Role>> tally::parseLayout(AsmParser &parser) {
     std::optional<Role> role = symbolizeRole(keyword);
     if (!role)
       return parser.emitError(location)
-             << "expected vector, unroll, lane or loop, not '" << keyword
-             << "'";
+             << "expected vector, unroll, lane, loop or worker, not '"
+             << keyword << "'";
     if (layout.size() + bits > maxStepBits)
       return parser.emitError(location)
              << "a layout has at most " << maxStepBits << " bits";
@@ -45,31 +45,83 @@ void tally::printLayout(AsmPrinter &printer, ArrayRef<Role> layout) {
   printer << ']';
 }
 
-LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   ArrayRef<Role> step, ArrayRef<Role> edge,
-                                   unsigned workers, unsigned groups,
-                                   unsigned grain, unsigned /*prefetch*/) {
-  auto isVector = [](Role role) { return role == Role::Vector; };
-  if (llvm::any_of(step.drop_while(isVector), isVector))
+FailureOr<SmallVector<LayoutAttr>> tally::parseLayouts(AsmParser &parser) {
+  SmallVector<LayoutAttr> layouts;
+  auto parseOne = [&]() -> ParseResult {
+    FailureOr<SmallVector<Role>> roles = parseLayout(parser);
+    if (succeeded(roles))
+      layouts.push_back(LayoutAttr::get(parser.getContext(), *roles));
+    return LogicalResult(roles);
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseOne))
+    return failure();
+  return layouts;
+}
+
+void tally::printLayouts(AsmPrinter &printer, ArrayRef<LayoutAttr> layouts) {
+  printer << '[';
+  llvm::interleaveComma(layouts, printer, [&](LayoutAttr layout) {
+    printLayout(printer, layout.getRoles());
+  });
+  printer << ']';
+}
+
+using EmitError = function_ref<InFlightDiagnostic()>;
+
+static ArrayRef<Role> dropRun(ArrayRef<Role> layout, Role role) {
+  return layout.drop_while([&](Role next) { return next == role; });
+}
+
+static LogicalResult verifyStep(EmitError emitError, ArrayRef<Role> step,
+                                ArrayRef<Role> rows) {
+  if (llvm::is_contained(dropRun(step, Role::Vector), Role::Vector))
     return emitError() << "the vector bits of a step must be its lowest";
-  if (llvm::count(step, Role::Vector) > maxVectorBits)
+  if (llvm::is_contained(step, Role::Worker))
+    return emitError() << "only the bits of rows can select a worker";
+  size_t vectorBits = llvm::count(step, Role::Vector);
+  if (std::max<size_t>(vectorBits, llvm::count(rows, Role::Vector)) >
+      maxVectorBits)
     return emitError() << "a step has at most " << maxVectorBits
                        << " vector bits";
-  if (llvm::any_of(edge, isVector))
-    return emitError() << "an edge has no vector bits";
+  if (llvm::count(step, Role::Unroll) > maxUnrolledBits)
+    return emitError() << "a layout unrolls at most " << maxUnrolledBits
+                       << " bits";
+  if (vectorBits != 0 && llvm::is_contained(step, Role::Lane))
+    return emitError() << "a step has lane bits or vector bits, not both";
+  if (vectorBits != 0 && llvm::is_contained(rows, Role::Vector))
+    return emitError() << "vectors hold elements or rows, not both";
+  return success();
+}
+
+LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
+                                   ArrayRef<Role> edge, unsigned workers,
+                                   unsigned groups, unsigned grain,
+                                   unsigned /*prefetch*/, ArrayRef<Role> rows,
+                                   ArrayRef<LayoutAttr> tiers,
+                                   unsigned weight) {
+  if (failed(verifyStep(emitError, step, rows)) ||
+      failed(verifyStep(emitError, edge, rows)))
+    return failure();
   if (edge.size() > step.size())
     return emitError() << "the edge has " << edge.size()
                        << " bits, more than the step's " << step.size();
-  for (ArrayRef<Role> layout : {step, edge})
-    if (llvm::count(layout, Role::Unroll) > maxUnrolledBits)
-      return emitError() << "a layout unrolls at most " << maxUnrolledBits
-                         << " bits";
-  if (llvm::count(step, Role::Lane) != llvm::count(edge, Role::Lane))
+  size_t laneBits = llvm::count(step, Role::Lane);
+  if (size_t(llvm::count(edge, Role::Lane)) != laneBits)
     return emitError() << "step and edge must have as many lane bits";
-  if (llvm::count(step, Role::Lane) && llvm::count(step, Role::Vector))
-    return emitError() << "a step has lane bits or vector bits, not both";
-  for (auto [name, value] :
-       {std::pair("workers", workers), {"groups", groups}, {"grain", grain}})
+  if (!dropRun(dropRun(dropRun(rows, Role::Vector), Role::Lane), Role::Worker)
+           .empty())
+    return emitError() << "the bits of rows select a vector, then a lane, then "
+                          "a worker";
+  for (LayoutAttr tier : tiers) {
+    if (failed(verifyStep(emitError, tier.getRoles(), rows)))
+      return failure();
+    if (size_t(llvm::count(tier.getRoles(), Role::Lane)) > laneBits)
+      return emitError() << "a tier has no more lane bits than the step";
+  }
+  for (auto [name, value] : {std::pair("workers", workers),
+                             {"groups", groups},
+                             {"grain", grain},
+                             {"weight", weight}})
     if (!llvm::isPowerOf2_32(value))
       return emitError() << name << " must be a power of two, not " << value;
   return success();

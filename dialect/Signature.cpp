@@ -5,6 +5,7 @@ using namespace mlir::tally;
 
 static constexpr StringLiteral unsignedKeyword = "unsigned";
 static constexpr StringLiteral inPlaceKeyword = "in_place";
+static constexpr StringLiteral nonNegativeKeyword = "nonnegative";
 
 /// MLIR lets a decimal wrap or become infinite. Hexadecimal gives bits.
 static bool keptItsValue(const char *literal, TypedAttr value,
@@ -53,12 +54,14 @@ parseParameters(OpAsmParser &parser, ArrayAttr &result,
     }
     bool isUnsigned = succeeded(parser.parseOptionalKeyword(unsignedKeyword));
     bool inPlace = succeeded(parser.parseOptionalKeyword(inPlaceKeyword));
+    bool isNonNegative =
+        succeeded(parser.parseOptionalKeyword(nonNegativeKeyword));
     TypedAttr defaultValue;
     if (parseDefault(parser, argument.type, isUnsigned, defaultValue))
       return failure();
     parameters.push_back(ParameterAttr::get(
         parser.getContext(), parser.getBuilder().getStringAttr(name),
-        argument.type, isUnsigned, inPlace, defaultValue));
+        argument.type, isUnsigned, inPlace, defaultValue, isNonNegative));
     return success();
   };
   if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseOne))
@@ -82,6 +85,8 @@ static void printParameters(OpAsmPrinter &printer, ArrayAttr parameters,
                             printer << ' ' << unsignedKeyword;
                           if (parameter.getInPlace())
                             printer << ' ' << inPlaceKeyword;
+                          if (parameter.getIsNonNegative())
+                            printer << ' ' << nonNegativeKeyword;
                           if (TypedAttr value = parameter.getDefaultValue()) {
                             printer << " = ";
                             auto integer = dyn_cast<IntegerAttr>(value);

@@ -9,13 +9,33 @@ def Tally_Role : Tally_Enum<"Role", "what a bit of an element's number selects",
   I32EnumAttrCase<"Vector", 0, "vector">,
   I32EnumAttrCase<"Unroll", 1, "unroll">,
   I32EnumAttrCase<"Lane", 2, "lane">,
-  I32EnumAttrCase<"Loop", 3, "loop">]> {
+  I32EnumAttrCase<"Loop", 3, "loop">,
+  I32EnumAttrCase<"Worker", 4, "worker">]> {
   let genSpecializedAttr = 0;
 }
 
 def Tally_LayoutParameter : ArrayRefParameter<"::mlir::tally::Role"> {
   let parser = "::mlir::tally::parseLayout($_parser)";
   let printer = "::mlir::tally::printLayout($_printer, $_self)";
+}
+
+def Tally_OptionalLayoutParameter
+    : OptionalArrayRefParameter<"::mlir::tally::Role"> {
+  let parser = Tally_LayoutParameter.parser;
+  let printer = Tally_LayoutParameter.printer;
+}
+
+def Tally_LayoutAttr : AttrDef<Tally_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "The roles of some bits, from the lowest";
+  let parameters = (ins Tally_LayoutParameter:$roles);
+  let assemblyFormat = "`<` $roles `>`";
+}
+
+def Tally_LayoutsParameter
+    : OptionalArrayRefParameter<"::mlir::tally::LayoutAttr"> {
+  let parser = "::mlir::tally::parseLayouts($_parser)";
+  let printer = "::mlir::tally::printLayouts($_printer, $_self)";
 }
 
 def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
@@ -33,8 +53,18 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     - The next bits select one of a group's `workers`, and the rest the group.
 
     What is left at the end of a row is taken in steps laid out as `edge`, which
-    has no vectors and is no larger than `step`. Where the order of joins
-    matters, both hold whole leaves: ten bits or more.
+    is no larger than `step`. Where the order of joins matters, both hold whole
+    leaves, ten bits or more, unless no row is longer than the edge.
+
+    `rows` lays out the low bits of a row's number in the same way: they select
+    a slot of a `vector`, then a `lane`, below those of the step, then a `worker`,
+    above those of a row. With one group, a row goes through all its stages in
+    one launch, and threads take rows until they have done `grain` elements.
+
+    Rows of different lengths are dealt to workers in windows of `grain` elements
+    or more, at most `groups` groups of them, where a row counts as `weight`
+    elements more than it has. A row that fits one of the `tiers` is taken in
+    the first such step, by as many lanes as it has.
 
     If `prefetch` is not 0, steps with vectors ask for memory that many bytes
     ahead of their accesses.
@@ -50,7 +80,10 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "1">:$workers,
     DefaultValuedParameter<"unsigned", "1">:$groups,
     DefaultValuedParameter<"unsigned", "1">:$grain,
-    DefaultValuedParameter<"unsigned", "0">:$prefetch);
+    DefaultValuedParameter<"unsigned", "0">:$prefetch,
+    Tally_OptionalLayoutParameter:$rows,
+    Tally_LayoutsParameter:$tiers,
+    DefaultValuedParameter<"unsigned", "1">:$weight);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

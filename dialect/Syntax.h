@@ -11,6 +11,16 @@ namespace mlir::tally {
 FailureOr<SmallVector<Role>> parseLayout(AsmParser &parser);
 void printLayout(AsmPrinter &printer, ArrayRef<Role> layout);
 
+/// `[[unroll 3], [lane 3, unroll 3]]`
+FailureOr<SmallVector<LayoutAttr>> parseLayouts(AsmParser &parser);
+void printLayouts(AsmPrinter &printer, ArrayRef<LayoutAttr> layouts);
+
+/// `[dense, strided]`
+FailureOr<SmallVector<Stepping>> parseSteppings(AsmParser &parser);
+void printSteppings(AsmPrinter &printer, ArrayRef<Stepping> steppings);
+/// Checks a kernel's `rows` against its signature.
+LogicalResult verifyRows(KernelOp kernel);
+
 /// `(x: tensor<?xi8> unsigned, init: i64 = 0) -> (result: i64)`. With
 /// `arguments`, the inputs are named as the values that they define: `%x`.
 ParseResult

@@ -1,6 +1,6 @@
-#include "runtime/DType.h"
+#include "tally/DType.h"
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include <string>
 

@@ -1,20 +1,14 @@
+// What the runtime asks of devices and streams, beyond what their users can.
+
 #ifndef TALLY_RUNTIME_DEVICE_H
 #define TALLY_RUNTIME_DEVICE_H
 
 #include "runtime/Executable.h"
+#include "tally/Device.h"
 
-#include <cstddef>
-#include <functional>
-#include <memory>
 #include <span>
-#include <string>
 
 namespace tally {
-
-class Device;
-
-/// Memory of a device, aligned to 256 bytes, and freed when this is dropped.
-using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte *)>>;
 
 /// The functions of a Variant, ready to launch on one device.
 class Module {
@@ -22,55 +16,73 @@ public:
   virtual ~Module() = default;
 };
 
-/// An ordered queue of work. Any thread may use it.
-class Stream {
-public:
-  virtual ~Stream() = default;
-
-  virtual Device &device() const = 0;
-
-  /// The CUstream, or null on the CPU.
-  virtual void *nativeHandle() const = 0;
-
-  /// Copies after all earlier work, and returns when the copy is done.
-  virtual void upload(void *toDevice, const void *fromHost, size_t bytes) = 0;
-  virtual void download(void *toHost, const void *fromDevice, size_t bytes) = 0;
-
-  /// Waits for all earlier work.
-  virtual void synchronize() = 0;
-
-  /// Gives the value of each term of a plan, for scratch memory at an address.
-  using Evaluator = std::function<std::span<const uint64_t>(uint64_t scratch)>;
-
-  /// Queues the launches of `plan`, with scratch memory that no work which can
-  /// overlap them shares. Once warm, neither allocates nor waits on a GPU.
-  virtual void enqueue(const Module &module, const Plan &plan,
-                       size_t scratchBytes, const Evaluator &evaluate) = 0;
+/// The addresses that a stream chooses for a plan. See Term::Kind.
+struct Workspace {
+  uint64_t scratch = 0;
+  uint64_t table = 0;
+  uint64_t status = 0;
 };
 
-/// A processor and its memory. It must outlive what it creates.
-class Device : public std::enable_shared_from_this<Device> {
+/// One run of a plan.
+struct Submission {
+  const Module &module;
+  const Plan &plan;
+  size_t scratchBytes = 0;
+  /// To be placed on the device before the first launch.
+  std::span<const uint64_t> table;
+  /// Gives the value of each term of the plan.
+  std::function<std::span<const uint64_t>(const Workspace &)> evaluate;
+};
+
+/// Every Stream is one of these.
+class StreamImpl : public Stream {
 public:
-  virtual ~Device() = default;
+  static StreamImpl &of(Stream &stream) {
+    return static_cast<StreamImpl &>(stream);
+  }
 
-  /// For people: "NVIDIA H200".
-  virtual std::string description() const = 0;
-  /// What to compile for: "cpu" or "sm_90".
-  virtual const std::string &target() const = 0;
-  /// Whether the device reads the host's memory, so that nothing need be
-  /// copied.
-  virtual bool isHost() const = 0;
+  /// Queues the launches, with scratch memory that no work which can overlap
+  /// them shares. Once warm, neither allocates nor waits on a GPU.
+  virtual void enqueue(const Submission &submission) = 0;
 
-  virtual Buffer allocate(size_t bytes) = 0;
-  virtual std::unique_ptr<Stream> createStream() = 0;
+  /// Allocates what `enqueue` would for these sizes.
+  virtual void reserve(size_t scratchBytes, size_t tableWords) = 0;
+
+  /// Memory for work on this stream alone, so it may be dropped while that
+  /// work is queued. Throws an Error during a capture.
+  virtual Buffer borrowMemory(size_t bytes) = 0;
+
+  /// Memory that kernels can write, and the host can read after a wait. Throws
+  /// an Error if the stream cannot be waited for.
+  virtual Buffer borrowHostMemory(size_t bytes) = 0;
+};
+
+/// Every Device is one of these.
+class DeviceImpl : public Device {
+public:
+  static DeviceImpl &of(Device &device) {
+    return static_cast<DeviceImpl &>(device);
+  }
+  static const DeviceImpl &of(const Device &device) {
+    return static_cast<const DeviceImpl &>(device);
+  }
+
   virtual std::unique_ptr<Module> load(const Variant &variant) = 0;
+
+  /// Whether the processor has one of Executable::features.
+  virtual bool hasFeature(std::string_view) const { return false; }
+  /// A variant's code in the form that loads fastest here, and all else that
+  /// this form depends on.
+  virtual std::string assemble(std::string code) { return code; }
+  virtual std::string assembler() const { return ""; }
+
+  /// Drops from a key what this device's code does not depend on.
+  virtual void generalize(VariantKey &key) const = 0;
+
+  /// If kernels cannot reach the memory at an address, what it is instead.
+  virtual std::optional<std::string>
+  describeForeignMemory(const void *address) const = 0;
 };
-
-/// The host, with this many threads; 0 for one a core that the process may use.
-std::shared_ptr<Device> openCpu(unsigned threads = 0);
-
-/// A GPU. Throws an Error that says why if there is none to use.
-std::shared_ptr<Device> openCuda(unsigned ordinal = 0);
 
 } // namespace tally
 

@@ -34,6 +34,18 @@ static uint64_t valueOf(const Term &term, const BoundCall &call,
     return facts.stateCount;
   case StateOut:
     return facts.stateOut;
+  case Rows:
+    return call.rows;
+  case Offsets:
+    return call.offsets;
+  case Table:
+    return facts.table;
+  case Status:
+    return facts.status;
+  case Extent:
+    return call.extents[term.a];
+  case Stride:
+    return call.strides[term.a];
   case ArgumentAddress:
     return call.argumentAddresses[term.a];
   case ArgumentBits:

@@ -15,6 +15,8 @@ struct PlanFacts {
   uint64_t statesIn = 0;
   uint64_t stateCount = 0;
   uint64_t stateOut = 0;
+  uint64_t table = 0;
+  uint64_t status = 0;
 };
 
 /// Sets `values` to the value of each term. Arithmetic wraps, and a division

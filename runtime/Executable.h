@@ -4,7 +4,8 @@
 #ifndef TALLY_RUNTIME_EXECUTABLE_H
 #define TALLY_RUNTIME_EXECUTABLE_H
 
-#include "runtime/DType.h"
+#include "runtime/RowForm.h"
+#include "tally/Signature.h"
 
 #include <cstdint>
 #include <optional>
@@ -16,23 +17,6 @@ namespace tally {
 /// Elements in a leaf of the reduction tree.
 inline constexpr uint64_t leafSize = 1024;
 
-/// An argument or a result. All tensors of a call have one shape.
-struct Parameter {
-  std::string name;
-  DType dtype = DType::F32;
-  bool isTensor = false;
-  /// For a scalar argument that may be left out: the bits of its value.
-  std::optional<uint64_t> defaultBits;
-  /// For a result that is written over a tensor argument: which one.
-  std::optional<unsigned> inPlaceOf;
-};
-
-struct Signature {
-  std::string name;
-  std::vector<Parameter> arguments;
-  std::vector<Parameter> results;
-};
-
 /// One step of an expression over unsigned 64-bit words. Terms refer only to
 /// earlier terms, by position.
 struct Term {
@@ -40,16 +24,22 @@ struct Term {
     Constant, ///< The value `a`.
 
     // Facts of the call.
-    Count,           ///< Elements in the tensors that were passed.
+    Count,           ///< BoundCall::count.
     First,           ///< The number of their first element within the row.
     Length,          ///< Elements in the whole row.
     Scratch,         ///< Address of the scratch memory, aligned to 256 bytes.
     StatesIn,        ///< Address of the states to merge.
     StateCount,      ///< How many of them there are.
     StateOut,        ///< Address that receives the merged state.
+    Rows,            ///< BoundCall::rows.
+    Offsets,         ///< BoundCall::offsets.
+    Table,           ///< Address of BoundCall::table on the device.
+    Status,          ///< Address of a word that code sets if offsets are wrong.
     ArgumentAddress, ///< Of argument `a`; 0 for a scalar passed by value.
     ArgumentBits,    ///< Of scalar argument `a`, if it is passed by value.
     ResultAddress,   ///< Of result `a`.
+    Extent,          ///< Position `a` of BoundCall::extents.
+    Stride,          ///< Position `a` of BoundCall::strides.
 
     // Of terms `a` and `b`.
     Add,
@@ -75,15 +65,23 @@ struct Launch {
   unsigned function = 0; ///< A position in Variant::functions.
   unsigned threadsPerGroup = 1;
   TermId groups = 0;
+  /// At most `mostLaunchArguments`.
   std::vector<TermId> arguments;
+  /// On sm_90 and later it may start before the plan's previous launch has
+  /// ended, and its code waits for that launch itself.
+  bool overlapsPrevious = false;
 };
+
+/// CUDA passes 4 KiB of parameters to a kernel.
+inline constexpr size_t mostLaunchArguments = 512;
 
 /// Launches that run in order.
 struct Plan {
   std::vector<Term> terms;
-  /// The plan suits a call only if this is zero. It does not use Scratch.
+  /// The plan suits a call only if this is zero. It uses none of Scratch,
+  /// Table and Status.
   TermId guard = 0;
-  /// Does not use Scratch either.
+  /// Nor does this.
   TermId scratchBytes = 0;
   std::vector<Launch> launches;
 };
@@ -101,20 +99,27 @@ struct PiecePlans {
   Plan finish;
 };
 
-/// Code for the calls that pass its guard.
+/// Code for the calls of one form that pass its guard.
 struct Variant {
+  RowForm form;
   /// PTX text for CUDA, an ELF object for the CPU.
   std::string code;
   std::vector<std::string> functions;
   Plan whole;
   /// Present if the kernel reduces, and does so in one pass over memory.
   std::optional<PiecePlans> pieces;
+  /// How often `whole` goes over the tensors.
+  unsigned passes = 1;
 };
 
 struct Executable {
   Signature signature;
   /// "cpu", or a CUDA architecture such as "sm_90".
   std::string target;
+  /// The CPU features that the code needs, by LLVM's names.
+  std::vector<std::string> features;
+  /// MLIR text.
+  std::string source;
   /// The fastest first.
   std::vector<Variant> variants;
 };

@@ -1,5 +1,5 @@
-#include "runtime/Error.h"
 #include "runtime/PlanRunner.h"
+#include "tally/Error.h"
 
 namespace tally {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/LoadedVariant.h"
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "runtime/PartialState.h"
 
-#include "runtime/Error.h"
 #include "runtime/Executable.h"
+#include "tally/Error.h"
 
 #include <algorithm>
 #include <bit>

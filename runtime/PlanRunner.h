@@ -3,6 +3,7 @@
 
 #include "runtime/Evaluate.h"
 #include "runtime/tile/TilePlan.h"
+#include "tally/Kernel.h"
 
 namespace tally {
 
@@ -18,7 +19,18 @@ public:
   /// Queues a plan on a stream of the device.
   virtual void run(Stream &stream, const Signature &signature, PlanKind kind,
                    const BoundCall &call, PlanFacts facts) const = 0;
+
+  /// Allocates what the whole plan needs of the stream.
+  virtual void reserve(Stream &, const BoundCall &) const {}
+
+  /// Of the whole plan. Nothing if it is not a list of launches.
+  virtual std::optional<Cost> costOf(const BoundCall &) const {
+    return std::nullopt;
+  }
 };
+
+/// Whether the variant's form suits the call, and its guard passes.
+bool suits(const Variant &variant, const BoundCall &call);
 
 /// For the CPU and GPUs, whose plans are lists of launches.
 std::unique_ptr<PlanRunner> loadRunner(Device &device, Variant variant);

@@ -1,4 +1,4 @@
 tally_mlir_library(TallyBuilder
   Expr.cpp
   KernelBuilder.cpp
-  LINK TallyDialect)
+  LINK TallyLowering)

@@ -1,7 +1,7 @@
 #ifndef TALLY_COMPILER_BUILDER_EXPR_H
 #define TALLY_COMPILER_BUILDER_EXPR_H
 
-#include "runtime/DType.h"
+#include "tally/DType.h"
 
 #include "mlir/IR/Value.h"
 

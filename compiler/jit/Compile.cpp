@@ -2,10 +2,11 @@
 #include "compiler/host/HostCode.h"
 #include "compiler/jit/Session.h"
 #include "compiler/library/Library.h"
+#include "compiler/lowering/FromRuntime.h"
 #include "compiler/lowering/ToExecutable.h"
 #include "compiler/pipelines/Pipelines.h"
 #include "compiler/targets/gpu/PTX.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -88,10 +89,12 @@ public:
     if (!options.mapping.empty())
       throw Error("a mapping is only for a tile machine, not " +
                   options.target);
-    session.parse(source.text, source.fileName, source.signature.name);
+    ir::setRows(
+        session.parse(source.text, source.fileName, source.signature.name),
+        options.form, options.sizes);
     session.run([&](mlir::OpPassManager &passes) {
       (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
-          passes, {options.alignment, options.schedule});
+          passes, {options.form.alignment, options.schedule});
     });
     program = *session.getModule().getOps<ir::ProgramOp>().begin();
   }
@@ -126,7 +129,9 @@ private:
 
 Variant tally::compileVariant(const KernelSource &source,
                               const CompileOptions &options) {
-  return Lowered(source, options).getVariant();
+  Variant variant = Lowered(source, options).getVariant();
+  variant.form = options.form;
+  return variant;
 }
 
 std::string tally::compileToText(const KernelSource &source,

@@ -22,8 +22,9 @@ KernelSource buildLibraryKernel(const std::string &name, DType dtype,
 
 struct CompileOptions {
   std::string target;
-  Alignment alignment = Alignment::Vector;
-  std::string schedule;
+  RowForm form = {};
+  SizeClass sizes = {};
+  std::string schedule = {};
   TileMapping mapping = {};
 };
 
@@ -35,10 +36,10 @@ std::string compileToText(const KernelSource &source,
 TileVariant compileTileVariant(const KernelSource &source,
                                const CompileOptions &options, bool checking);
 std::string compileTilesToText(const KernelSource &source,
-                               const CompileOptions &options, uint64_t length,
-                               Format format);
+                               const CompileOptions &options,
+                               const TileRows &rows, Format format);
 TilePlan compileTilePlan(const KernelSource &source,
-                         const CompileOptions &options, uint64_t length);
+                         const CompileOptions &options, const TileRows &rows);
 
 } // namespace tally
 

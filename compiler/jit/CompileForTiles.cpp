@@ -7,7 +7,7 @@
 #include "compiler/targets/tile/Passes.h"
 #include "compiler/targets/tile/Planner.h"
 #include "compiler/targets/tile/poplar/Poplar.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include "llvm/ADT/SetVector.h"
 

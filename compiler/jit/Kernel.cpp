@@ -1,7 +1,7 @@
 #include "compiler/jit/Kernel.h"
 #include "compiler/jit/Compile.h"
 #include "runtime/LoadedVariant.h"
-#include "runtime/cpu/ProcessLocal.h"
+#include "runtime/ProcessLocal.h"
 #include "runtime/tile/TileDevice.h"
 
 #include <map>
@@ -28,7 +28,7 @@ public:
 
   CompileOptions getOptions(const std::string &target,
                             Alignment alignment = Alignment::Vector) const {
-    return {target, alignment, schedule, mapping};
+    return {target, {.alignment = alignment}, {}, schedule, mapping};
   }
 
   /// Checks the call, and finds or compiles the code for it.

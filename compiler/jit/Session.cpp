@@ -1,5 +1,5 @@
 #include "compiler/jit/Session.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"

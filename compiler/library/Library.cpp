@@ -24,16 +24,21 @@ static Expr times(Term a, Term b) {
   return a.expr->dtype == DType::Bool ? a & b : a * b;
 }
 
+/// E4M3FN has no infinity.
+static double getTopFloat(DType dtype) {
+  return dtype == DType::F8E4M3FN ? 448 : infinity;
+}
+
 static Literal getTop(DType dtype) {
   if (isFloat(dtype))
-    return infinity;
+    return getTopFloat(dtype);
   return kindOf(dtype) == DTypeKind::Signed ? llvm::maxIntN(8 * bytesOf(dtype))
                                             : -1;
 }
 
 static Literal getBottom(DType dtype) {
   if (isFloat(dtype))
-    return -infinity;
+    return -getTopFloat(dtype);
   return kindOf(dtype) == DTypeKind::Signed ? llvm::minIntN(8 * bytesOf(dtype))
                                             : 0;
 }

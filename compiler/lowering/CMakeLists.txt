@@ -4,14 +4,17 @@ tally_mlir_library(TallyLowering
   Casts.cpp
   CodeBuilder.cpp
   CodeGen.cpp
+  ElementaryFunctions.cpp
   ExpandArithmetic.cpp
+  Float8.cpp
+  FromRuntime.cpp
   Function.cpp
   Group.cpp
   GroupFunction.cpp
   LowerToLoops.cpp
   Plans.cpp
   Scheduling.cpp
-  SoftBF16.cpp
+  SoftFloats.cpp
   StateFields.cpp
   Step.cpp
   ToExecutable.cpp

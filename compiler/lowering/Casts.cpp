@@ -1,7 +1,9 @@
 // A value rounded to odd, with two bits or more to spare, rounds to nearest as
-// the exact value would. That is how every path to f16 and bf16 rounds once.
+// the exact value would. That is how every path to a narrow float rounds
+// once.
 
 #include "compiler/lowering/Casts.h"
+#include "compiler/lowering/Float8.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -16,17 +18,35 @@ const llvm::fltSemantics &mlir::tally::getSemantics(Type type) {
   return mlir::cast<FloatType>(getElementTypeOrSelf(type)).getFloatSemantics();
 }
 
+APFloat mlir::tally::convertFloat(APFloat value, Type type) {
+  bool losesInfo = false;
+  value.convert(getSemantics(type), APFloat::rmNearestTiesToEven, &losesInfo);
+  return value;
+}
+
+APFloat mlir::tally::getGreatest(Type type) {
+  const llvm::fltSemantics &semantics = getSemantics(type);
+  return APFloat::semanticsHasInf(semantics) ? APFloat::getInf(semantics)
+                                             : APFloat::getLargest(semantics);
+}
+
+Value mlir::tally::getSignBit(CodeBuilder &b, Value value) {
+  Value bits = b.toBits(value);
+  APInt mask = APInt::getSignMask(getBitWidth(value.getType()));
+  return b.bitAnd(bits, b.integer(bits.getType(), mask));
+}
+
 /// Turns sign and magnitude into two's complement order, and back.
 static Value flipNegatives(CodeBuilder &b, Value bits) {
   Value sign = b.shrSigned(bits, getBitWidth(bits.getType()) - 1);
   return b.bitXor(bits, b.shr(sign, 1));
 }
 
-/// In that order the NaNs lie beyond both infinities. Adding this wraps those
+/// In that order the NaNs lie beyond the numbers. Adding this wraps those
 /// at one end around to the other.
 static int64_t getNaNRotation(Type type, bool nanIsGreatest) {
-  unsigned fractionBits = APFloat::semanticsPrecision(getSemantics(type)) - 1;
-  int64_t nansOfOneSign = (int64_t(1) << fractionBits) - 1;
+  int64_t nansOfOneSign = llvm::maxIntN(getBitWidth(type)) -
+                          getGreatest(type).bitcastToAPInt().getSExtValue();
   return nanIsGreatest ? -nansOfOneSign : nansOfOneSign;
 }
 
@@ -46,6 +66,8 @@ Value CastEmitter::widenToF32(Value value) {
   Type wide = withElement(value.getType(), b.getF32Type());
   if (getBitWidth(value.getType()) >= 32)
     return value;
+  if (isFloat8(value.getType()))
+    return float8ToF32(b, value);
   if (softHalves && getElementTypeOrSelf(value).isBF16())
     return b.fromBits(b.shl(b.resize(b.toBits(value), b.getI32Type()), 16),
                       wide);
@@ -69,7 +91,20 @@ static Value takeHighHalves(CodeBuilder &b, Value words) {
   return vector::ShuffleOp::create(b, halves, halves, odd);
 }
 
-Value CastEmitter::narrowFromF32(Value value, Type element) {
+/// Keeps a NaN. `value` is at least as wide as `element`.
+Value CastEmitter::clampToFinite(Value value, Type element) {
+  Type type = value.getType();
+  APFloat limit =
+      convertFloat(APFloat::getLargest(getSemantics(element)), type);
+  value = arith::MinimumFOp::create(b, value, b.real(type, limit));
+  return arith::MaximumFOp::create(b, value, b.real(type, -limit));
+}
+
+Value CastEmitter::narrowFromF32(Value value, Type element, bool saturate) {
+  if (isFloat8(element))
+    return f32ToFloat8(b, value, element, saturate);
+  if (saturate)
+    value = clampToFinite(value, element);
   Type narrow = withElement(value.getType(), element);
   if (!softHalves || !element.isBF16())
     return arith::TruncFOp::create(b, narrow, value);
@@ -93,18 +128,17 @@ Value CastEmitter::roundToOddF32(Value value) {
                     narrow);
 }
 
-Value CastEmitter::floatToFloat(Value value, Type element) {
+Value CastEmitter::floatToFloat(Value value, Type element, bool saturate) {
   value = widenToF32(value);
+  bool isF64 = getElementTypeOrSelf(value).isF64();
+  if (getBitWidth(element) < 32)
+    return narrowFromF32(isF64 ? roundToOddF32(value) : value, element,
+                         saturate);
   Type type = withElement(value.getType(), element);
-  if (type == value.getType())
-    return value;
-  if (element.isF64())
-    return arith::ExtFOp::create(b, type, value);
-  if (element.isF32())
-    return arith::TruncFOp::create(b, type, value);
-  if (getElementTypeOrSelf(value).isF64())
-    value = roundToOddF32(value);
-  return narrowFromF32(value, element);
+  if (type != value.getType())
+    value = isF64 ? Value(arith::TruncFOp::create(b, type, value))
+                  : Value(arith::ExtFOp::create(b, type, value));
+  return saturate ? clampToFinite(value, element) : value;
 }
 
 Value CastEmitter::floatToInteger(Value value, Type element, bool isUnsigned) {
@@ -152,27 +186,31 @@ Value CastEmitter::integerToOddF32(Value value, bool isUnsigned) {
   return b.select(isNegative, arith::NegFOp::create(b, result), result);
 }
 
-Value CastEmitter::integerToFloat(Value value, Type element, bool isUnsigned) {
+Value CastEmitter::integerToFloat(Value value, Type element, bool isUnsigned,
+                                  bool saturate) {
   bool isNarrow = getBitWidth(element) < 32;
-  // An integer that f32 rounds is past the range of f16, but not of bf16.
+  // An integer that f32 rounds is past the range of fp8 and f16, but not of
+  // bf16. No integer is past that of bf16 or a wider type.
   if (element.isBF16() && getBitWidth(value.getType()) > 16)
-    return narrowFromF32(integerToOddF32(value, isUnsigned), element);
+    return narrowFromF32(integerToOddF32(value, isUnsigned), element,
+                         /*saturate=*/false);
   Type type = withElement(value.getType(), isNarrow ? b.getF32Type() : element);
   Value result = isUnsigned ? Value(arith::UIToFPOp::create(b, type, value))
                             : Value(arith::SIToFPOp::create(b, type, value));
-  return isNarrow ? narrowFromF32(result, element) : result;
+  return isNarrow ? narrowFromF32(result, element, saturate) : result;
 }
 
-Value CastEmitter::cast(Value value, Type element, bool isUnsigned) {
+Value CastEmitter::cast(Value value, Type element, bool isUnsigned,
+                        bool saturate) {
   Type from = getElementTypeOrSelf(value);
-  if (from == element)
+  if (from == element && !saturate)
     return value;
   if (from.isFloat())
-    return element.isFloat() ? floatToFloat(value, element)
+    return element.isFloat() ? floatToFloat(value, element, saturate)
                              : floatToInteger(value, element, isUnsigned);
   isUnsigned |= from.isInteger(1);
   if (element.isFloat())
-    return integerToFloat(value, element, isUnsigned);
+    return integerToFloat(value, element, isUnsigned, saturate);
   if (element.isInteger(1))
     return b.notEqual(value, 0);
   return b.resize(value, element, !isUnsigned);

@@ -11,15 +11,18 @@ class CastEmitter {
 public:
   CastEmitter(CodeBuilder &b, bool softHalves) : b(b), softHalves(softHalves) {}
 
-  Value cast(Value value, Type element, bool isUnsigned = false);
+  Value cast(Value value, Type element, bool isUnsigned = false,
+             bool saturate = false);
 
 private:
   Value widenToF32(Value value);
-  Value narrowFromF32(Value value, Type element);
+  Value narrowFromF32(Value value, Type element, bool saturate);
+  Value clampToFinite(Value value, Type element);
   Value roundToOddF32(Value value);
-  Value floatToFloat(Value value, Type element);
+  Value floatToFloat(Value value, Type element, bool saturate);
   Value floatToInteger(Value value, Type element, bool isUnsigned);
-  Value integerToFloat(Value value, Type element, bool isUnsigned);
+  Value integerToFloat(Value value, Type element, bool isUnsigned,
+                       bool saturate);
   Value integerToOddF32(Value value, bool isUnsigned);
 
   CodeBuilder &b;
@@ -27,6 +30,15 @@ private:
 };
 
 const llvm::fltSemantics &getSemantics(Type type);
+
+/// Rounds to the float type `type`, or to its elements' type.
+APFloat convertFloat(APFloat value, Type type);
+
+/// Infinity, or the greatest value of a float type that has none.
+APFloat getGreatest(Type type);
+
+/// The bits of a float, with all but the sign cleared.
+Value getSignBit(CodeBuilder &b, Value value);
 
 /// The bits of an f32 that is not NaN, with the nearest bf16 in their high
 /// half.

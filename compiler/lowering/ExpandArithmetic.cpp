@@ -1,6 +1,8 @@
 #include "compiler/lowering/Casts.h"
+#include "compiler/lowering/ElementaryFunctions.h"
+#include "compiler/lowering/Float8.h"
 #include "compiler/lowering/Passes.h"
-#include "compiler/lowering/SoftBF16.h"
+#include "compiler/lowering/SoftFloats.h"
 #include "dialect/Dialect.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -36,7 +38,7 @@ public:
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](CastOp cast) {
           return casts.cast(cast.getInput(), getElementTypeOrSelf(cast),
-                            cast.getIsUnsigned());
+                            cast.getIsUnsigned(), cast.getSaturate());
         })
         .Case<ExtFOp, TruncFOp>([&](auto cast) {
           return casts.cast(cast.getIn(), getElementTypeOrSelf(cast));
@@ -48,25 +50,29 @@ public:
         .Case([&](ShlOp shift) { return shiftLeft(shift); })
         .Case([&](ShrOp shift) { return shiftRight(shift); })
         .Case([&](IsNaNOp test) { return isNaN(test.getOperand()); })
-        .Case([&](IsInfOp test) {
-          return compareWithInf(test.getOperand(), CmpFPredicate::OEQ,
-                                CmpIPredicate::eq);
-        })
-        .Case([&](IsFiniteOp test) {
-          return compareWithInf(test.getOperand(), CmpFPredicate::OLT,
-                                CmpIPredicate::slt);
-        })
+        .Case([&](IsInfOp test) { return isInf(test.getOperand()); })
+        .Case([&](IsFiniteOp test) { return isFinite(test.getOperand()); })
+        .Case<NegFOp, AbsFOp>([&](auto) { return setFloat8Sign(op); })
         .Case([&](CanonicalNaNOp pin) { return canonicalNaN(pin.getInput()); })
         .Case([&](CopySignOp copy) { return copySign(copy); })
         .Case<MaximumFOp, MinimumFOp>([&](auto pick) {
-          return pickHalf(pick.getLhs(), pick.getRhs(), isa<MaximumFOp>(op));
+          return pickOnBits(pick.getLhs(), pick.getRhs(), isa<MaximumFOp>(op));
         })
         .Case([&](FmaOp fma) { return narrowFma(fma); })
-        .Case([&](ConstantOp constant) { return bf16Constant(constant); })
+        .Case([&](ExpOp exp) { return emitExp(b, exp.getOperand()); })
+        .Case([&](LogOp log) { return emitLog(b, log.getOperand()); })
+        .Case([&](TanhOp tanh) { return emitTanh(b, tanh.getOperand()); })
+        .Case([&](RsqrtOp rsqrt) { return emitRsqrt(b, rsqrt.getOperand()); })
+        .Case([&](ConstantOp constant) { return constantAsBits(constant); })
         .Default(Value());
   }
 
 private:
+  /// Whether floats of this type are compared as integers.
+  bool isSoft(Type type) const {
+    return isFloat8(type) || (softHalves && getBitWidth(type) == 16);
+  }
+
   Value divide(Value x, Value y, bool isUnsigned, bool wantRemainder) {
     Type type = x.getType();
     Value byZero = b.equal(y, 0), traps = byZero;
@@ -111,18 +117,41 @@ private:
                     b.integer(bits.getType(), APInt::getSignedMaxValue(width)));
   }
 
-  Value compareWithInf(Value x, CmpFPredicate asFloats, CmpIPredicate asBits) {
+  /// The greatest value is infinity in every type but E4M3FN.
+  Value compareWithGreatest(Value x, CmpFPredicate asFloats,
+                            CmpIPredicate asBits) {
     Type type = x.getType();
-    APFloat inf = APFloat::getInf(getSemantics(type));
-    if (softHalves && getBitWidth(type) < 32)
+    APFloat greatest = getGreatest(type);
+    if (isSoft(type))
       return b.compare(asBits, magnitudeBits(x),
-                       inf.bitcastToAPInt().getSExtValue());
+                       greatest.bitcastToAPInt().getSExtValue());
     Value size = math::AbsFOp::create(b, x);
-    return CmpFOp::create(b, asFloats, size, b.real(type, inf));
+    return CmpFOp::create(b, asFloats, size, b.real(type, greatest));
   }
 
   Value isNaN(Value x) {
-    return compareWithInf(x, CmpFPredicate::UNO, CmpIPredicate::sgt);
+    return compareWithGreatest(x, CmpFPredicate::UNO, CmpIPredicate::sgt);
+  }
+
+  Value isInf(Value x) {
+    if (getGreatest(x.getType()).isFinite())
+      return b.zero(withElement(x.getType(), b.getI1Type()));
+    return compareWithGreatest(x, CmpFPredicate::OEQ, CmpIPredicate::eq);
+  }
+
+  Value isFinite(Value x) {
+    if (getGreatest(x.getType()).isFinite())
+      return compareWithGreatest(x, CmpFPredicate::OLE, CmpIPredicate::sle);
+    return compareWithGreatest(x, CmpFPredicate::OLT, CmpIPredicate::slt);
+  }
+
+  Value setFloat8Sign(Operation *op) {
+    Value x = op->getOperand(0);
+    if (!isFloat8(x.getType()))
+      return {};
+    Value bits =
+        isa<math::AbsFOp>(op) ? magnitudeBits(x) : b.bitXor(b.toBits(x), 0x80);
+    return b.fromBits(bits, x.getType());
   }
 
   Value canonicalNaN(Value x) {
@@ -135,12 +164,12 @@ private:
 
   /// On bits, because converting a narrow NaN on the way can lose its sign.
   Value copySign(math::CopySignOp op) {
-    Value sign = b.bitXor(b.toBits(op.getRhs()), magnitudeBits(op.getRhs()));
+    Value sign = getSignBit(b, op.getRhs());
     return b.fromBits(b.bitOr(sign, magnitudeBits(op.getLhs())), op.getType());
   }
 
-  Value pickHalf(Value x, Value y, bool greater) {
-    if (!softHalves || getBitWidth(x.getType()) >= 32)
+  Value pickOnBits(Value x, Value y, bool greater) {
+    if (!isSoft(x.getType()))
       return {};
     Value xOrder = toOrderedBits(b, x, greater);
     Value yOrder = toOrderedBits(b, y, greater);
@@ -155,7 +184,7 @@ private:
     Type element = getElementTypeOrSelf(op.getType());
     if (getBitWidth(element) >= 32)
       return {};
-    Type wide = element.isF16() ? Type(b.getF32Type()) : b.getF64Type();
+    Type wide = element.isBF16() ? Type(b.getF64Type()) : b.getF32Type();
     auto add = [&](Value x, Value y) { return arith::AddFOp::create(b, x, y); };
     auto sub = [&](Value x, Value y) { return arith::SubFOp::create(b, x, y); };
     Value x = casts.cast(op.getA(), wide), y = casts.cast(op.getB(), wide);
@@ -175,10 +204,12 @@ private:
     return casts.cast(b.fromBits(odd, sum.getType()), element);
   }
 
-  Value bf16Constant(arith::ConstantOp op) {
+  /// For the types that reach LLVM as integers.
+  Value constantAsBits(arith::ConstantOp op) {
+    Type element = getElementTypeOrSelf(op.getType());
+    bool isHeldAsBits = isFloat8(element) || (softHalves && element.isBF16());
     APFloat value(0.0);
-    if (!softHalves || !getElementTypeOrSelf(op.getType()).isBF16() ||
-        !matchPattern(op.getValue(), m_ConstantFloat(&value)))
+    if (!isHeldAsBits || !matchPattern(op.getValue(), m_ConstantFloat(&value)))
       return {};
     return b.fromBits(
         b.integer(getBitsType(op.getType()), value.bitcastToAPInt()),
@@ -200,8 +231,7 @@ struct ExpandArithmeticPass
       // A kernel's verifier refuses some of what this pass emits.
       if (isa<KernelOp>(root))
         continue;
-      if (softHalves)
-        root.walk(computeBF16InF32);
+      root.walk([&](Operation *op) { computeInF32(op, softHalves); });
       root.walk([&](Operation *op) {
         if (Value replacement = Expander(op, softHalves).expand(op)) {
           op->getResult(0).replaceAllUsesWith(replacement);

@@ -1,8 +1,8 @@
 #ifndef TALLY_COMPILER_LOWERING_GROUPFUNCTION_H
 #define TALLY_COMPILER_LOWERING_GROUPFUNCTION_H
 
-#include "compiler/lowering/Alignment.h"
 #include "compiler/lowering/Function.h"
+#include "runtime/RowForm.h"
 
 namespace mlir::tally {
 

@@ -1,7 +1,7 @@
 #ifndef TALLY_COMPILER_LOWERING_PASSES_H
 #define TALLY_COMPILER_LOWERING_PASSES_H
 
-#include "compiler/lowering/Alignment.h"
+#include "runtime/RowForm.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

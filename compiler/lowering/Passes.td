@@ -17,8 +17,9 @@ def LowerToLoops : Pass<"tally-lower-to-loops", "::mlir::ModuleOp"> {
 def ExpandArithmetic : Pass<"tally-expand-arithmetic", "::mlir::ModuleOp"> {
   let summary = "Expand arithmetic into operations that every machine agrees on";
   let description = [{
-    Rewrites the scalar ops of the dialect, tests for NaN and Inf, and whatever
-    a backend would round twice or leave to a library.
+    Rewrites the scalar ops of the dialect, tests for NaN and Inf, all
+    arithmetic on fp8, and whatever a backend would round twice or leave to a
+    library, such as `math.exp`.
   }];
   let options = [
     Option<"softHalves", "soft-halves", "bool", "false",
@@ -27,6 +28,6 @@ def ExpandArithmetic : Pass<"tally-expand-arithmetic", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
-    "::mlir::vector::VectorDialect"
+    "::mlir::tally::TallyDialect", "::mlir::vector::VectorDialect"
   ];
 }

@@ -35,6 +35,14 @@ mlir::tally::makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs) {
   return layout;
 }
 
+ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
+  auto layouts = llvm::map_to_vector(tiers, [&](ArrayRef<Role> tier) {
+    return LayoutAttr::get(context, tier);
+  });
+  return ScheduleAttr::get(context, step, edge, workers, groups, grain,
+                           prefetch, rows, layouts, weight);
+}
+
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {
   MLIRContext *context = module.getContext();
   ScheduleAttr forcedSchedule;

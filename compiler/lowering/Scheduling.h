@@ -30,6 +30,21 @@ struct SweepProfile {
 SmallVector<Role>
 makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs);
 
+/// The parameters of a `#tally.schedule`.
+struct ScheduleFields {
+  ScheduleAttr get(MLIRContext *context) const;
+
+  SmallVector<Role> step;
+  SmallVector<Role> edge;
+  unsigned workers = 1;
+  unsigned groups = 1;
+  unsigned grain = 1;
+  unsigned prefetch = 0;
+  SmallVector<Role> rows = {};
+  SmallVector<SmallVector<Role>> tiers = {};
+  unsigned weight = 1;
+};
+
 class Scheduler {
 public:
   virtual ~Scheduler() = default;

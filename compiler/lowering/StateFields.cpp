@@ -1,5 +1,6 @@
 #include "compiler/lowering/StateFields.h"
 #include "compiler/lowering/Casts.h"
+#include "compiler/lowering/Float8.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -100,7 +101,8 @@ static Encoding chooseEncoding(const Field &field, Value element,
     return Encoding::SmallSum;
   if (isIndexOrMinusOne(element) && isOnlyPickedAndCompared(join))
     return Encoding::Position;
-  if (field.anyOrder && field.type.isFloat() && wantsOrderedBits)
+  if (field.anyOrder && field.type.isFloat() &&
+      (wantsOrderedBits || isFloat8(field.type)))
     return Encoding::OrderedBits;
   return Encoding::Plain;
 }
@@ -168,9 +170,9 @@ static Value getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {
   case CombiningKind::MAXSI:
     return b.integer(type, APInt::getSignedMinValue(width));
   case CombiningKind::MINIMUMF:
+    return b.real(type, getGreatest(type));
   case CombiningKind::MAXIMUMF:
-    return b.real(type, APFloat::getInf(getSemantics(type),
-                                        kind == CombiningKind::MAXIMUMF));
+    return b.real(type, -getGreatest(type));
   default:
     return b.zero(type);
   }

@@ -1,5 +1,5 @@
 #include "compiler/lowering/ToExecutable.h"
-#include "compiler/lowering/CodeBuilder.h"
+#include "compiler/lowering/FromRuntime.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -14,17 +14,12 @@ static_assert(::tally::leafSize == 1U << leafBits);
 
 static DType getDType(ParameterAttr parameter) {
   Type type = getElementTypeOrSelf(parameter.getType());
-  if (type.isInteger(1))
-    return DType::Bool;
-  if (type.isBF16())
-    return DType::BF16;
-  DTypeKind kind = type.isFloat()              ? DTypeKind::Float
-                   : parameter.getIsUnsigned() ? DTypeKind::Unsigned
-                                               : DTypeKind::Signed;
   return llvm::find_if(::tally::dtypes,
                        [&](const ::tally::DTypeInfo &info) {
-                         return info.kind == kind &&
-                                info.bytes == getByteWidth(type);
+                         return getSignless(toType(type.getContext(),
+                                                   info.dtype)) == type &&
+                                (info.kind == DTypeKind::Unsigned) ==
+                                    parameter.getIsUnsigned();
                        })
       ->dtype;
 }
@@ -43,6 +38,7 @@ static uint64_t getBits(TypedAttr value) {
     result.name = parameter.getName().str();
     result.dtype = getDType(parameter);
     result.isTensor = isRowType(parameter.getType());
+    result.isNonNegative = parameter.getIsNonNegative();
     if (TypedAttr value = parameter.getDefaultValue())
       result.defaultBits = getBits(value);
     for (auto [position, argument] : llvm::enumerate(signature.arguments))
@@ -73,6 +69,18 @@ static Term::Kind getKind(Fact fact) {
     return Term::Kind::StateCount;
   case Fact::StateOut:
     return Term::Kind::StateOut;
+  case Fact::Rows:
+    return Term::Kind::Rows;
+  case Fact::Offsets:
+    return Term::Kind::Offsets;
+  case Fact::Table:
+    return Term::Kind::Table;
+  case Fact::Status:
+    return Term::Kind::Status;
+  case Fact::Extent:
+    return Term::Kind::Extent;
+  case Fact::Stride:
+    return Term::Kind::Stride;
   case Fact::ArgumentAddress:
     return Term::Kind::ArgumentAddress;
   case Fact::ArgumentBits:

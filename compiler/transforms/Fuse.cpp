@@ -75,7 +75,7 @@ private:
       auto isOutside = [&](Value v) {
         return v.getParentBlock() == kernelBody;
       };
-      if (copy->getBlock() != kernelBody && !isa<IndexOp>(copy) &&
+      if (copy->getBlock() != kernelBody && !isOnlyForElements(copy) &&
           llvm::all_of(copy->getOperands(), isOutside))
         copy->moveBefore(sweep);
     }

@@ -47,7 +47,7 @@ static std::optional<SmallVector<Value>> getBitSources(Value value) {
     return Sources{};
   }
   Operation *op = value.getDefiningOp();
-  unsigned position = cast<OpResult>(value).getResultNumber();
+  unsigned position = llvm::cast<OpResult>(value).getResultNumber();
   if (isa<MapOp>(op))
     return Sources{getYielded(op, position)};
   if (auto reduce = dyn_cast<ReduceOp>(op))
@@ -56,8 +56,10 @@ static std::optional<SmallVector<Value>> getBitSources(Value value) {
     return getFieldSources(merge.getSweep(), position);
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return Sources{select.getTrueValue(), select.getFalseValue()};
-  if (isa<CastOp>(op) && op->getOperand(0).getType() == value.getType())
-    return Sources{op->getOperand(0)};
+  auto cast = dyn_cast<CastOp>(op);
+  if (cast && !cast.getSaturate() &&
+      cast.getInput().getType() == value.getType())
+    return Sources{cast.getInput()};
   if (isa<arith::ConstantOp, arith::BitcastOp, CanonicalNaNOp>(op))
     return Sources{};
   return std::nullopt;

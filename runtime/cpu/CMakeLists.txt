@@ -3,7 +3,6 @@ find_package(Threads REQUIRED)
 add_library(TallyRuntimeCpu STATIC
   CpuDevice.cpp
   CpuModule.cpp
-  ProcessLocal.cpp
   ThreadPool.cpp)
 target_link_libraries(TallyRuntimeCpu
   PUBLIC TallyRuntime

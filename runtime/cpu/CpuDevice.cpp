@@ -1,7 +1,7 @@
 #include "runtime/cpu/CpuDevice.h"
 
-#include "runtime/Error.h"
 #include "runtime/cpu/CpuModule.h"
+#include "tally/Error.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,21 +11,33 @@
 
 namespace tally {
 
-void CpuStream::enqueue(const Module &module, const Plan &plan,
-                        size_t scratchBytes, const Evaluator &evaluate) {
+void CpuStream::growScratch(Queue &queue, size_t bytes) {
+  if (bytes > queue.scratchBytes) {
+    queue.scratch = owner.allocate(bytes);
+    queue.scratchBytes = bytes;
+  }
+}
+
+void CpuStream::reserve(size_t scratchBytes, size_t /*tableWords*/) {
+  std::lock_guard lock(mutex());
+  growScratch(queues.get(), scratchBytes);
+}
+
+void CpuStream::enqueue(const Submission &submission) {
   using Function = void (*)(const uint64_t *arguments, uint64_t group);
 
   Queue &queue = queues.get();
   std::lock_guard lock(queue.mutex);
-  if (scratchBytes > queue.scratchBytes) {
-    queue.scratch = owner.allocate(scratchBytes);
-    queue.scratchBytes = scratchBytes;
-  }
-  std::span<const uint64_t> values =
-      evaluate(reinterpret_cast<uintptr_t>(queue.scratch.get()));
+  growScratch(queue, submission.scratchBytes);
+  // Nothing reads this: wrong offsets in the host's memory were refused.
+  uint32_t status = 0;
+  std::span<const uint64_t> values = submission.evaluate(
+      {.scratch = reinterpret_cast<uintptr_t>(queue.scratch.get()),
+       .table = reinterpret_cast<uintptr_t>(submission.table.data()),
+       .status = reinterpret_cast<uintptr_t>(&status)});
 
-  const auto &code = static_cast<const CpuModule &>(module);
-  for (const Launch &launch : plan.launches) {
+  const auto &code = static_cast<const CpuModule &>(submission.module);
+  for (const Launch &launch : submission.plan.launches) {
     queue.arguments.clear();
     for (TermId argument : launch.arguments)
       queue.arguments.push_back(values[argument]);
@@ -64,6 +76,18 @@ Buffer CpuDevice::allocate(size_t bytes) {
 
 std::unique_ptr<Stream> CpuDevice::createStream() {
   return std::make_unique<CpuStream>(*this, pool);
+}
+
+Stream &CpuDevice::stream(void *nativeHandle) {
+  if (nativeHandle)
+    throw Error("cannot use a CUDA stream on " + description());
+  return defaultStream;
+}
+
+void CpuDevice::generalize(VariantKey &key) const {
+  // Alignment tells host code only whether runs of elements are whole vectors.
+  if (key.form.elementRank == 1 || key.form.alignment != Alignment::Vector)
+    key.form.alignment = Alignment::Byte;
 }
 
 std::unique_ptr<Module> CpuDevice::load(const Variant &variant) {

@@ -9,7 +9,7 @@
 namespace tally {
 
 /// Work is done by the time a call returns, so the queue is only a lock.
-class CpuStream final : public Stream {
+class CpuStream final : public StreamImpl {
 public:
   CpuStream(Device &owner, ThreadPool &pool) : owner(owner), pool(pool) {}
 
@@ -24,8 +24,12 @@ public:
   }
   void synchronize() override { std::lock_guard lock(mutex()); }
 
-  void enqueue(const Module &module, const Plan &plan, size_t scratchBytes,
-               const Evaluator &evaluate) override;
+  void enqueue(const Submission &submission) override;
+  void reserve(size_t scratchBytes, size_t tableWords) override;
+  Buffer borrowMemory(size_t bytes) override { return owner.allocate(bytes); }
+  Buffer borrowHostMemory(size_t bytes) override {
+    return owner.allocate(bytes);
+  }
 
   /// Whoever holds this has the stream's turn.
   std::mutex &mutex() { return queues.get().mutex; }
@@ -38,6 +42,7 @@ private:
     std::vector<uint64_t> arguments;
   };
 
+  void growScratch(Queue &queue, size_t bytes);
   void copy(void *to, const void *from, size_t bytes);
 
   Device &owner;
@@ -45,7 +50,7 @@ private:
   ProcessLocal<Queue> queues;
 };
 
-class CpuDevice : public Device {
+class CpuDevice : public DeviceImpl {
 public:
   /// Throws an Error if this processor cannot run Tally's host code.
   explicit CpuDevice(unsigned threads);
@@ -56,11 +61,18 @@ public:
 
   Buffer allocate(size_t bytes) final;
   std::unique_ptr<Stream> createStream() final;
+  Stream &stream(void *nativeHandle) final;
+
   std::unique_ptr<Module> load(const Variant &variant) override;
+  void generalize(VariantKey &key) const override;
+  std::optional<std::string> describeForeignMemory(const void *) const final {
+    return std::nullopt;
+  }
 
 private:
   const std::string targetName = "cpu";
   ThreadPool pool;
+  CpuStream defaultStream{*this, pool};
 };
 
 } // namespace tally

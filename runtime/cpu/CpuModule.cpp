@@ -1,6 +1,6 @@
 #include "runtime/cpu/CpuModule.h"
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"

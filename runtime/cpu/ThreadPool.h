@@ -1,7 +1,7 @@
 #ifndef TALLY_RUNTIME_CPU_THREADPOOL_H
 #define TALLY_RUNTIME_CPU_THREADPOOL_H
 
-#include "runtime/cpu/ProcessLocal.h"
+#include "runtime/ProcessLocal.h"
 
 #include <functional>
 

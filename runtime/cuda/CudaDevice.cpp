@@ -1,8 +1,8 @@
 #include "runtime/cuda/CudaDevice.h"
 
-#include "runtime/Error.h"
 #include "runtime/cuda/CudaModule.h"
 #include "runtime/cuda/CudaStream.h"
+#include "tally/Error.h"
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "runtime/cuda/CudaModule.h"
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include <array>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include "runtime/cuda/CudaStream.h"
 
-#include "runtime/Error.h"
 #include "runtime/cuda/CudaModule.h"
+#include "tally/Error.h"
 
 namespace tally::cuda {
 

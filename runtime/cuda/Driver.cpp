@@ -1,6 +1,6 @@
 #include "runtime/cuda/Driver.h"
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include <dlfcn.h>
 

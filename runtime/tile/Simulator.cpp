@@ -1,8 +1,8 @@
 #include "runtime/tile/Simulator.h"
 
-#include "runtime/Error.h"
 #include "runtime/cpu/DefaultFloatingPoint.h"
 #include "runtime/tile/AccessChecker.h"
+#include "tally/Error.h"
 
 #include <algorithm>
 #include <map>

@@ -1,10 +1,10 @@
 #include "runtime/tile/TileDevice.h"
 
-#include "runtime/Error.h"
 #include "runtime/PlanRunner.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cpu/CpuModule.h"
 #include "runtime/tile/Simulator.h"
+#include "tally/Error.h"
 
 namespace tally {
 namespace {
@@ -22,6 +22,10 @@ public:
 
   std::unique_ptr<Module> load(const Variant &) override {
     throw Error("cannot load code for the CPU or a GPU on " + description());
+  }
+
+  void generalize(VariantKey &key) const override {
+    key = {{.kind = key.form.kind, .mixes = std::move(key.form.mixes)}};
   }
 
   const TileOptions options;

@@ -1,5 +1,6 @@
 // A program for a machine of many tiles with private memory, as plain data.
-// Like a Poplar graph, a plan is for one length of row; its codelets are not.
+// Like a Poplar graph, a plan is for rows of given lengths; its codelets are
+// not.
 
 #ifndef TALLY_RUNTIME_TILE_TILEPLAN_H
 #define TALLY_RUNTIME_TILE_TILEPLAN_H
@@ -30,6 +31,23 @@ struct Interval {
 /// The intervals that each tile holds. Together they cover a row once.
 using TileMapping = std::vector<std::vector<Interval>>;
 
+/// What a plan is made for. Tiles see only dense elements, so strides play no
+/// part in it.
+struct TileRows {
+  TileRows(uint64_t length, uint64_t count = 1)
+      : count(count), lengths{length} {}
+
+  uint64_t count;
+  /// One for each row, or one for all.
+  std::vector<uint64_t> lengths;
+  /// Whether they are the members of a whole list.
+  bool areJoined = false;
+  /// Each row's position in RowForm::mixes, if there are any.
+  std::vector<unsigned> mixes;
+  /// The scalar arguments that have a value for each row.
+  std::vector<unsigned> varyingScalars;
+};
+
 /// A byte of a tile or of the host.
 struct Place {
   enum class Space : uint8_t {
@@ -49,6 +67,9 @@ struct Copy {
   Place from;
   Place to;
   uint64_t bytes = 0;
+  /// Of an argument or a result. Its offset counts bytes as if this row were
+  /// dense, and a scalar's row is its one element.
+  uint64_t row = 0;
 };
 
 /// `elements` that start `offset` bytes into a tile's memory.
@@ -62,7 +83,7 @@ struct FieldValue {
   enum class Kind : uint8_t {
     Constant, ///< `value`.
     First,    ///< `value`, plus the number of the call's first element.
-    Length,   ///< The length of the whole row.
+    Length,   ///< The length of the call's one row.
     Array,    ///< The array `value` bytes into the tile's memory.
     Spans,    ///< `spans`.
   };
@@ -98,10 +119,11 @@ struct TileStep {
 struct TilePlan {
   TileMachine machine;
   std::vector<Codelet> codelets;
-  /// Where the elements of the first round are when they are computed on.
+  /// Where the elements of the first round are when they are computed on. They
+  /// are numbered through all the rows.
   TileMapping mapping;
-  /// How often the machine is filled to go over the row once.
-  uint64_t rounds = 1;
+  /// How often the machine is filled to go over the rows once.
+  uint64_t rounds = 0;
   /// The most memory that each tile needs at once. Later tiles need none.
   std::vector<uint64_t> tileBytes;
   std::vector<uint8_t> constants;
@@ -130,9 +152,9 @@ struct TileVariant {
   std::vector<std::string> functions;
   /// As in PiecePlans, or 0 if the kernel cannot run piece by piece.
   unsigned stateBytes = 0;
-  /// `count` is of elements or, to merge and to finish, of states. Throws an
-  /// Error if the machine is too small. Any thread may call it.
-  std::function<TilePlan(PlanKind kind, uint64_t count)> plan;
+  /// To merge and to finish, there is one row, of states. Throws an Error if
+  /// the machine is too small. Any thread may call it.
+  std::function<TilePlan(PlanKind kind, const TileRows &rows)> plan;
 };
 
 } // namespace tally

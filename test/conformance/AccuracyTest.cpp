@@ -188,8 +188,8 @@ static void testCombines(Stream &stream, DType dtype) {
                              : op(rows[0][i], rows[1][i]) & maskOf(dtype));
   };
   for (size_t i = 0; i < a.size(); ++i) {
-    ASSERT_EQ(sum[i], expected(i, std::plus())) << i;
-    ASSERT_EQ(prod[i], expected(i, std::multiplies())) << i;
+    ASSERT_PRED2(isSame, sum[i], expected(i, std::plus())) << i;
+    ASSERT_PRED2(isSame, prod[i], expected(i, std::multiplies())) << i;
     ASSERT_EQ(min[i], std::min(a[i], b[i])) << i;
     ASSERT_EQ(max[i], std::max(a[i], b[i])) << i;
   }

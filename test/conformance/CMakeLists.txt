@@ -14,30 +14,40 @@ file(CONFIGURE OUTPUT CorpusFiles.inc CONTENT "@entries@" @ONLY)
 
 add_executable(tally-conformance
   AccuracyTest.cpp
+  AxesTest.cpp
   CheckTest.cpp
   CorpusTest.cpp
+  FunctionTest.cpp
   HarnessTest.cpp
   HugeTest.cpp
   KnownAnswerTest.cpp
   LibraryTest.cpp
+  ListsTest.cpp
   MemoryTest.cpp
   PiecesTest.cpp
   PtxasTest.cpp
   RandomTest.cpp
   ScalarTest.cpp
+  SegmentsTest.cpp
   TileTest.cpp
   TreeTest.cpp
   harness/DeviceTest.cpp
+  harness/Image.cpp
   harness/LongRow.cpp
   harness/Numbers.cpp
   harness/Operands.cpp
   harness/Random.cpp
+  harness/RowMap.cpp
+  harness/Scene.cpp
   harness/Schedules.cpp
+  harness/StagedScene.cpp
   harness/Subject.cpp
   harness/Tiles.cpp
   programs/Corpus.cpp
   programs/KernelWriter.cpp
+  programs/Lengths.cpp
   programs/RandomProgram.cpp
+  programs/RowKernels.cpp
   programs/ScalarOps.cpp
   programs/ScalarPrograms.cpp)
 target_include_directories(tally-conformance PRIVATE

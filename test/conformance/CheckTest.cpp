@@ -3,6 +3,7 @@
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/Corpus.h"
+#include "test/conformance/programs/ScalarOps.h"
 
 #include <cmath>
 
@@ -10,13 +11,13 @@ using namespace conformance;
 using namespace tally;
 
 static Subject checksOn(DType dtype) {
-  return Subject(corpusText("Rule3_Checks_" + std::string(nameOf(dtype))));
+  return Subject(corpusText("Rule3_Checks_" + mlirName(dtype)));
 }
 
-/// All patterns of a 16-bit type. Of a wider one, each sign and exponent with
-/// no fraction and with a full one, and each NaN with one fraction bit.
+/// All patterns of an 8- or 16-bit type. Of a wider one, each sign and exponent
+/// with no fraction and with a full one, and each NaN with one fraction bit.
 static Array patternsOf(DType dtype) {
-  if (widthOf(dtype) == 16)
+  if (widthOf(dtype) <= 16)
     return allValues(dtype);
   unsigned fractionBits = precisionOf(dtype) - 1;
   Array patterns;
@@ -80,7 +81,8 @@ static void testOneBadElement(Stream &stream, DType dtype) {
     Array row = clean;
     double bad = random.pick({NAN, INFINITY, -INFINITY});
     row[position] = encode(dtype, bad);
-    uint64_t isNaN = std::isnan(bad);
+    // In E4M3FN, an infinity becomes NaN.
+    uint64_t isNaN = std::isnan(decode(dtype, row[position]));
     SCOPED_TRACE(testing::Message() << bad << " at " << position);
     EXPECT_EQ(checks.run(stream, {row}), (Arrays{{1}, {isNaN}, {!isNaN}}));
     EXPECT_EQ(hasNaN.run(stream, {row}), Arrays{{isNaN}});

@@ -58,8 +58,46 @@ DEVICE_TEST(KnownAnswer, Rule2_CastsAndFmaRoundOnce) {
   EXPECT_EQ(apply(stream, {"tally.cast", {F64}, F16, true},
                   {encode(F64, 1 + 0x1p-11 + 0x1p-40)}),
             0x3C01u);
+  EXPECT_EQ(apply(stream, {"tally.cast", {F64}, F8E4M3FN, true},
+                  {encode(F64, 1 + 0x1p-4 + 0x1p-40)}),
+            0x39u);
   EXPECT_EQ(apply(stream, {"math.fma", {BF16}, BF16}, {0x3F88, 0x3F88, 1}),
             0x3F91u);
+}
+
+DEVICE_TEST(KnownAnswer, Rule2_CastsToFloat8) {
+  struct Case {
+    double value;
+    uint64_t e4m3, e4m3Saturated, e5m2, e5m2Saturated;
+  };
+  constexpr uint64_t nan = 0x7F, e5m2NaN = 0x7E;
+  constexpr Case cases[] = {
+      {INFINITY, nan, 0x7E, 0x7C, 0x7B},    {-INFINITY, nan, 0xFE, 0xFC, 0xFB},
+      {NAN, nan, nan, e5m2NaN, e5m2NaN},    {-0.0, 0x80, 0x80, 0x80, 0x80},
+      {1, 0x38, 0x38, 0x3C, 0x3C},          {464, 0x7E, 0x7E, 0x5F, 0x5F},
+      {465, nan, 0x7E, 0x5F, 0x5F},         {61439, nan, 0x7E, 0x7B, 0x7B},
+      {61440, nan, 0x7E, 0x7C, 0x7B},       {0x1p-10, 0, 0, 0x14, 0x14},
+      {0x1.01p-10, 1, 1, 0x14, 0x14},       {0x1p-17, 0, 0, 0, 0},
+      {-0x1.01p-17, 0x80, 0x80, 0x81, 0x81}};
+  KernelWriter writer;
+  Values outputs = writer.map({writer.rowArgument(F32)}, [&](const Values &x) {
+    Values casts;
+    for (DType to : {F8E4M3FN, F8E5M2})
+      for (const char *head : {"tally.cast", "tally.cast saturate"})
+        casts.push_back(writer.convert(head, x[0], to));
+    return casts;
+  });
+  for (const Value &output : outputs)
+    writer.result(output);
+  Subject subject(writer.text());
+  for (const Case &c : cases) {
+    // Comparing through the sample lets a NaN be stored as any NaN.
+    Arrays row = {{encode(F32, c.value)}};
+    SCOPED_TRACE(c.value);
+    subject.expectResults(
+        {row, {{c.e4m3}, {c.e4m3Saturated}, {c.e5m2}, {c.e5m2Saturated}}},
+        subject.runBoth(stream, row));
+  }
 }
 
 DEVICE_TEST(KnownAnswer, Rule2_SubnormalsSurvive) {

@@ -5,7 +5,6 @@
 #include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/Corpus.h"
 
-#include <cmath>
 #include <map>
 
 using namespace conformance;
@@ -83,8 +82,8 @@ static std::map<std::string, std::string> specifiedSignatures(DType dtype) {
   uint64_t top = dtype == DType::Bool ? 1 : maskOf(dtype), bottom = 0;
   if (isFloat(dtype)) {
     wide = accumulator;
-    top = encode(dtype, INFINITY);
-    bottom = encode(dtype, -INFINITY);
+    top = greatest(dtype);
+    bottom = top | signBitOf(dtype);
   } else if (kindOf(dtype) == DTypeKind::Signed) {
     bottom = signBitOf(dtype);
     top = bottom - 1;

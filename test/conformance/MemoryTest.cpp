@@ -1,6 +1,6 @@
 // What a call may touch, and the calls that are refused.
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/Corpus.h"

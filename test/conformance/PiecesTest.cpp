@@ -1,6 +1,6 @@
 // A row that is reduced piece by piece gives the bits of one launch.
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
@@ -26,7 +26,7 @@ public:
     Stream &stream = *random.pick(streams);
     Operands operands =
         operandsOf(stream, 0, std::min<size_t>(length, leafSize));
-    subject.kernel().finish(stream, operands.call, row);
+    finishPieces(subject.kernel(), stream, operands.call, row);
     keep(operands.collect(), /*tensors=*/false);
     return results;
   }
@@ -54,7 +54,7 @@ private:
     if (depth == 0 || random.oneIn(6)) {
       Operands operands = operandsOf(stream, begin, end);
       PartialState state =
-          subject.kernel().reducePiece(stream, operands.call, {begin, length});
+          reducePiece(subject.kernel(), stream, operands.call, {begin, length});
       keep(operands.collect(), /*tensors=*/true);
       return state;
     }
@@ -62,7 +62,7 @@ private:
     size_t cut = random.between(begin / leafSize, end / leafSize) * leafSize;
     PartialState lower = reduce(begin, cut, depth - 1);
     PartialState upper = reduce(cut, end, depth - 1);
-    return subject.kernel().merge(stream, operandsOf(stream, begin, cut).call,
+    return mergePieces(subject.kernel(), stream, operandsOf(stream, begin, cut).call,
                                   std::move(lower), upper);
   }
 
@@ -130,7 +130,7 @@ DEVICE_TEST(Pieces, Rule6_IndexCountsFromTheStartOfTheRow) {
   Subject subject(corpusText("Rule6_IndexWritten"));
   constexpr uint64_t first = (uint64_t(1) << 40) - 4 * leafSize, count = 9000;
   Operands operands(stream, subject.signature(), {Array(count)});
-  subject.kernel().reducePiece(stream, operands.call, {first, first + count});
+  reducePiece(subject.kernel(), stream, operands.call, {first, first + count});
   Array indices = operands.collect().front();
   for (uint64_t i = 0; i < count; ++i)
     ASSERT_EQ(indices[i], first + i);
@@ -141,18 +141,18 @@ DEVICE_TEST(Pieces, Rule10_BadPiecesAreRefused) {
   const Kernel &kernel = sum.kernel();
   Operands leaf(stream, sum.signature(), {Array(leafSize), {}});
   Operands ragged(stream, sum.signature(), {Array(1000), {}});
-  EXPECT_THROW(kernel.reducePiece(stream, leaf.call, {5, 4096}), Error);
-  EXPECT_THROW(kernel.reducePiece(stream, ragged.call, {0, 4096}), Error);
-  EXPECT_THROW(kernel.reducePiece(stream, leaf.call, {4096, 4096}), Error);
+  EXPECT_THROW(reducePiece(kernel, stream, leaf.call, {5, 4096}), Error);
+  EXPECT_THROW(reducePiece(kernel, stream, ragged.call, {0, 4096}), Error);
+  EXPECT_THROW(reducePiece(kernel, stream, leaf.call, {4096, 4096}), Error);
 
-  PartialState first = kernel.reducePiece(stream, leaf.call, {0, 4096});
-  PartialState third = kernel.reducePiece(stream, leaf.call, {2048, 4096});
-  EXPECT_THROW(kernel.merge(stream, leaf.call, first, third), Error);
-  EXPECT_THROW(kernel.finish(stream, leaf.call, first), Error);
+  PartialState first = reducePiece(kernel, stream, leaf.call, {0, 4096});
+  PartialState third = reducePiece(kernel, stream, leaf.call, {2048, 4096});
+  EXPECT_THROW(mergePieces(kernel, stream, leaf.call, first, third), Error);
+  EXPECT_THROW(finishPieces(kernel, stream, leaf.call, first), Error);
 
   Subject staged(corpusText("Rule4_ThreeStages"));
   Operands row(stream, staged.signature(), {Array(leafSize, 3)});
-  EXPECT_THROW(staged.kernel().reducePiece(stream, row.call, {0, leafSize}),
+  EXPECT_THROW(reducePiece(staged.kernel(), stream, row.call, {0, leafSize}),
                Error);
   EXPECT_EQ(row.collect().front(), Array(leafSize, 3));
 }

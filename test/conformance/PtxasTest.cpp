@@ -30,7 +30,7 @@ static void testKernel(const Kernel &kernel,
     GTEST_SKIP() << "ptxas is not on PATH";
   for (const char *target : {"sm_75", "sm_80", "sm_90", "sm_120"}) {
     SCOPED_TRACE(target);
-    std::string ptx = kernel.emit(target, Format::Assembly, alignment);
+    std::string ptx = emitVariant(kernel, target, Format::Assembly, {{.alignment = alignment}});
     EXPECT_NE(ptx.find(".entry"), std::string::npos);
     EXPECT_EQ(ptx.find(".extern"), std::string::npos);
     expectAssembles(*ptxas, ptx, target);

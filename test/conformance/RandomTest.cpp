@@ -54,9 +54,9 @@ TEST(Random, ProgramsUseEveryOp) {
   std::string all;
   for (unsigned seed = 0; seed < programCount; ++seed)
     all += randomProgram(seed, scalarTypes);
-  std::vector<std::string> words = {"tally.index", "tally.length",
-                                    "tally.check", "tally.reduce",
-                                    "init(",       "in_place"};
+  std::vector<std::string> words = {
+      "tally.index", "tally.length", "tally.check", "tally.reduce", "init(",
+      "in_place",    "saturate",     "f8E4M3FN",    "f8E5M2"};
   for (const ScalarOp &op : scalarOps())
     words.push_back(op.head.substr(0, op.head.find(' ')) + " ");
   for (const std::string &word : words)
@@ -66,7 +66,7 @@ TEST(Random, ProgramsUseEveryOp) {
 // A refusal passes as a test, so it must not stand in for any of these.
 TEST(Random, TileProgramsHaveOnlyTileTypes) {
   for (unsigned seed = 0; seed < programCount; ++seed)
-    for (const char *type : {"f64", "bf16"})
+    for (const char *type : {"f64", "bf16", "f8E"})
       ASSERT_EQ(randomProgram(seed, tileTypes).find(type), std::string::npos)
           << seed;
 }

@@ -1,7 +1,7 @@
 // Every scalar op and cast against the interpreter, on the operands that are
 // hardest to get right.
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Schedules.h"
 #include "test/conformance/harness/Subject.h"
@@ -35,6 +35,9 @@ static void addRoundingTraps(Array &values, DType type, Random &random) {
     } else if (widthOf(narrow) < widthOf(type)) {
       Array lower = {0, 1, 2, smallestNormal(narrow) - 1,
                      largestFinite(narrow)};
+      if (widthOf(narrow) == 8)
+        for (uint64_t bits = 0; bits < largestFinite(narrow); ++bits)
+          lower.push_back(bits);
       while (lower.size() < 100)
         lower.push_back(random.between(1, largestFinite(narrow)));
       for (uint64_t bits : lower) {
@@ -101,7 +104,7 @@ static void addFusionTraps(Arrays &rows, DType type, Random &random) {
 static Arrays hardOperands(DType type, size_t arity, Random &random) {
   if (arity == 1)
     return {singleOperands(type, random)};
-  if (type == DType::I8)
+  if (widthOf(type) == 8 && type != DType::Bool && arity == 2)
     return everyCombination(allValues(type), arity);
   Arrays rows = everyCombination(edgeValues(type), arity);
   if (arity == 3)

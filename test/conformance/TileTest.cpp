@@ -51,13 +51,12 @@ static void testEveryPosition(const std::string &name, DType dtype,
   Kernel kernel = Kernel::fromLibrary(name, dtype);
   const Signature &signature = kernel.signature();
   TileVariant variant =
-      kernel.compileForTiles(oneTile.machine, /*checking=*/true);
+      compileForTiles(kernel, oneTile.machine, /*checking=*/true);
   Random random(name);
   for (uint64_t length = 1; length <= 100; ++length) {
     SCOPED_TRACE("length " + std::to_string(length));
     if (asSpans)
-      variant = kernel.withMapping(manyIntervals(length))
-                    .compileForTiles(oneTile.machine, /*checking=*/true);
+      variant = compileForTiles(withMapping(kernel, manyIntervals(length)), oneTile.machine, /*checking=*/true);
     TilePlan plan = variant.plan(PlanKind::Whole, length);
     ASSERT_TRUE(
         runsCodelet(plan, asSpans && length > 1 ? "_spans" : "_grains"));

@@ -99,8 +99,8 @@ tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
 // -----
 
 tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
-  // expected-error @+1 {{'math.exp' op is not among the ops}}
-  %r = math.exp %f : f32
+  // expected-error @+1 {{'math.sin' op is not among the ops}}
+  %r = math.sin %f : f32
   tally.return %x : tensor<?xf32>
 }
 
@@ -137,4 +137,28 @@ tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
     tally.yield %r : f32
   }
   tally.return %y : tensor<?xf32>
+}
+
+// -----
+
+tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
+  // expected-error @+1 {{has the fast-math flags 'afn'}}
+  %r = math.exp %f fastmath<afn> : f32
+  tally.return %x : tensor<?xf32>
+}
+
+// -----
+
+tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
+  // expected-error @+1 {{takes `saturate` only for a float result}}
+  %r = tally.cast saturate %f : f32 to i8
+  tally.return %x : tensor<?xf32>
+}
+
+// -----
+
+tally.kernel @k(%x: tensor<?xf32>, %f: f32, %i: i32) -> (x: tensor<?xf32>) {
+  // expected-error @+1 {{uses the type 'f8E4M3FNUZ'; a kernel computes with i1, i8 to i64, f8E4M3FN, f8E5M2}}
+  %r = arith.truncf %f : f32 to f8E4M3FNUZ
+  tally.return %x : tensor<?xf32>
 }

@@ -50,3 +50,16 @@ tally.kernel @already_fused(%x: tensor<?xf32>) -> (bits: i32) {
   %bits = arith.bitcast %sum : f32 to i32
   tally.return %bits : i32
 }
+
+// A cast to the same type moves its operand, unless it saturates.
+// CHECK-LABEL: @same_type
+// CHECK:      tally.cast %f
+// CHECK-NEXT: %[[SATURATED:.*]] = tally.cast saturate %f
+// CHECK-NEXT: tally.canonical_nan %[[SATURATED]]
+tally.kernel @same_type(%x: tensor<?xf32>, %f: f32) -> (a: i32, b: i32) {
+  %moved = tally.cast %f : f32 to f32
+  %saturated = tally.cast saturate %f : f32 to f32
+  %a = arith.bitcast %moved : f32 to i32
+  %b = arith.bitcast %saturated : f32 to i32
+  tally.return %a, %b : i32, i32
+}

@@ -64,14 +64,14 @@ protected:
   }
   PartialState reduce(uint64_t begin, uint64_t end,
                       uint64_t rowLength = length) {
-    return sum.reducePiece(*stream, callOn(begin, end), {begin, rowLength});
+    return reducePiece(sum, *stream, callOn(begin, end), {begin, rowLength});
   }
   PartialState merge(const PartialState &lower, const PartialState &upper) {
-    return sum.merge(*stream, callOn(0, 0), lower, upper);
+    return mergePieces(sum, *stream, callOn(0, 0), lower, upper);
   }
   uint32_t finish(const PartialState &state) {
     result = NAN;
-    sum.finish(*stream, callOn(0, 0), state);
+    finishPieces(sum, *stream, callOn(0, 0), state);
     return std::bit_cast<uint32_t>(result);
   }
 

@@ -1,7 +1,7 @@
 #ifndef TALLY_TEST_UNIT_SUPPORT_H
 #define TALLY_TEST_UNIT_SUPPORT_H
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include <gtest/gtest.h>
 

@@ -38,7 +38,7 @@ class BrokenProgram : public testing::Test {
 protected:
   void launch(const Kernel &kernel, const Call &call, const Damage &damage) {
     TileVariant variant =
-        kernel.compileForTiles(device->target(), /*checking=*/true);
+        compileForTiles(kernel, device->target(), /*checking=*/true);
     variant.plan = [&, intact = variant.plan](PlanKind kind, uint64_t count) {
       TilePlan plan = intact(kind, count);
       if (damage)
@@ -119,7 +119,7 @@ TEST_F(BrokenProgram, HasGrainsThatSplitAWord) {
 }
 
 TEST_F(BrokenProgram, HasTwoVerticesWithOneFlag) {
-  hasNaN = hasNaN.withMapping({{{0, 300}, {600, 1001}}, {{300, 600}}});
+  hasNaN = withMapping(hasNaN, {{{0, 300}, {600, 1001}}, {{300, 600}}});
   row[0] = NAN;
   EXPECT_TRUE(findsNaN());
 

@@ -41,7 +41,7 @@ TEST(TilePlans, BalanceALongRowOverAPreset) {
     for (const char *name : {"has_nan", "sum"}) {
       SCOPED_TRACE(std::string(name) + " on " + machine);
       TilePlan plan =
-          Kernel::fromLibrary(name, DType::F32).planForTiles(machine, length);
+          planForTiles(Kernel::fromLibrary(name, DType::F32), machine, length);
       std::vector<uint64_t> elements(plan.mapping.size());
       for (size_t tile = 0; tile < elements.size(); ++tile)
         for (Interval interval : plan.mapping[tile])
@@ -57,8 +57,8 @@ TEST(TilePlans, BalanceALongRowOverAPreset) {
 TEST(TilePlans, TakeRoundsOverARowThatOutgrowsTheMachine) {
   std::vector<float> row(100'000, 1);
   Kernel sum = Kernel::fromLibrary("sum", DType::F32);
-  EXPECT_EQ(sum.planForTiles(machineOf(2), 2048).rounds, 1u);
-  TilePlan plan = sum.planForTiles(machineOf(2), row.size());
+  EXPECT_EQ(planForTiles(sum, machineOf(2), 2048).rounds, 1u);
+  TilePlan plan = planForTiles(sum, machineOf(2), row.size());
   EXPECT_GT(plan.rounds,
             row.size() * sizeof(float) / (2 * plan.machine.dataBytes()));
 
@@ -72,7 +72,7 @@ TEST(TilePlans, TakeRoundsOverARowThatOutgrowsTheMachine) {
 }
 
 TEST(TilePlans, SplitOneIntervalAmongWorkersAsPopLibsDoes) {
-  TilePlan plan = hasNaN().planForTiles(machineOf(1), 1001);
+  TilePlan plan = planForTiles(hasNaN(), machineOf(1), 1001);
   std::vector<Vertex> vertices = verticesOf(plan, "has_nan_grains");
   ASSERT_EQ(vertices.size(), 1u);
   const Codelet &codelet = plan.codelets[vertices[0].codelet];
@@ -92,7 +92,7 @@ TEST(TilePlans, GiveSeveralIntervalsToAtMostSixPlainVertices) {
   for (uint64_t i = 0; i < 20; ++i)
     mapping[i % 2].push_back({101 * i, 101 * (i + 1)});
   TilePlan plan =
-      hasNaN().withMapping(mapping).planForTiles(machineOf(3), 3000);
+      planForTiles(withMapping(hasNaN(), mapping), machineOf(3), 3000);
 
   std::vector<uint64_t> vertices(3), elements(3);
   for (const Vertex &vertex : verticesOf(plan, "has_nan_spans")) {
@@ -112,7 +112,7 @@ TEST(TilePlans, GiveSeveralIntervalsToAtMostSixPlainVertices) {
 
 TEST(TilePlans, RefuseABadMapping) {
   auto plan = [](const TileMapping &mapping, uint64_t length) {
-    hasNaN().withMapping(mapping).planForTiles(machineOf(2), length);
+    planForTiles(withMapping(hasNaN(), mapping), machineOf(2), length);
   };
   plan({{{0, 40}}, {{40, 100}}}, 100);
   EXPECT_ERROR(plan({{{0, 40}}, {{50, 100}}}, 100),
@@ -132,12 +132,12 @@ TEST(TilePlans, RefuseABadMapping) {
 
 TEST(TilePlans, RefuseABadMachine) {
   Kernel sum = Kernel::fromLibrary("sum", DType::F32);
-  EXPECT_ERROR(sum.planForTiles(machineOf(4, 2048), 5000),
+  EXPECT_ERROR(planForTiles(sum, machineOf(4, 2048), 5000),
                "the machine is too small");
-  EXPECT_ERROR(sum.planForTiles(machineOf(4, 512), 5000),
+  EXPECT_ERROR(planForTiles(sum, machineOf(4, 512), 5000),
                "a reserve of 1024 leaves none");
-  EXPECT_ERROR(sum.planForTiles(machineOf(0), 5000), "tiles, not 0");
-  EXPECT_ERROR(sum.planForTiles("ipu-mk9", 5000), "ipu-mk9");
+  EXPECT_ERROR(planForTiles(sum, machineOf(0), 5000), "tiles, not 0");
+  EXPECT_ERROR(planForTiles(sum, "ipu-mk9", 5000), "ipu-mk9");
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "tools/bench/Supervisor.h"
 
 #include "llvm/Support/LineIterator.h"

@@ -2,7 +2,7 @@
 #define TALLY_TOOLS_BENCH_PLATFORM_H
 
 #include "runtime/Device.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "tools/bench/Work.h"
 
 #include <chrono>

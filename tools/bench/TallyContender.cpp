@@ -14,7 +14,7 @@ static Kernel kernelFor(const Job &job) {
       work.op == Op::Statistics
           ? Kernel::fromSource(statisticsSource, "examples/statistics.mlir")
           : Kernel::fromLibrary(kernelName(work.op), work.dtype);
-  return job.schedule.empty() ? kernel : kernel.withSchedule(job.schedule);
+  return job.schedule.empty() ? kernel : withSchedule(kernel, job.schedule);
 }
 
 /// Result i, if it is a scalar, goes to word i of Operands::results.

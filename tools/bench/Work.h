@@ -4,7 +4,7 @@
 #ifndef TALLY_TOOLS_BENCH_WORK_H
 #define TALLY_TOOLS_BENCH_WORK_H
 
-#include "runtime/DType.h"
+#include "tally/DType.h"
 
 #include <cstddef>
 #include <functional>

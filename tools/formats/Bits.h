@@ -1,7 +1,7 @@
 #ifndef TALLY_TOOLS_FORMATS_BITS_H
 #define TALLY_TOOLS_FORMATS_BITS_H
 
-#include "runtime/DType.h"
+#include "tally/DType.h"
 
 #include "llvm/ADT/APFloat.h"
 

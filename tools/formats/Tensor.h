@@ -1,7 +1,7 @@
 #ifndef TALLY_TOOLS_FORMATS_TENSOR_H
 #define TALLY_TOOLS_FORMATS_TENSOR_H
 
-#include "runtime/DType.h"
+#include "tally/DType.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"

@@ -3,7 +3,7 @@
 #ifndef TALLY_TOOLS_FORMATS_TEXT_H
 #define TALLY_TOOLS_FORMATS_TEXT_H
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -120,12 +120,12 @@ private:
 
   std::string code(Format format) {
     if (isForTiles)
-      return kernel().emitForTiles(options.target, length(), format);
+      return emitForTiles(kernel(), options.target, length(), format);
     return kernel().emit(options.target, format,
                          options.alignment.value_or(Alignment::Vector));
   }
 
-  TilePlan plan() { return kernel().planForTiles(options.target, length()); }
+  TilePlan plan() { return planForTiles(kernel(), options.target, length()); }
 
   std::string planAsJson() {
     return formatPlan(kernel().signature(), length(), plan());

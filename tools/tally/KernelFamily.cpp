@@ -51,8 +51,8 @@ const Kernel &KernelFamily::forType(DType dtype) {
 
 Kernel KernelFamily::withOptions(Kernel kernel) const {
   if (!schedule.empty())
-    kernel = kernel.withSchedule(schedule);
-  return tileMapping ? kernel.withMapping(*tileMapping) : kernel;
+    kernel = withSchedule(kernel, schedule);
+  return tileMapping ? withMapping(kernel, *tileMapping) : kernel;
 }
 
 } // namespace tally::cli

@@ -144,11 +144,11 @@ std::vector<Tensor> Launcher::reduce(const Kernel &kernel, const Tensor &tensor,
   for (uint64_t first = 0; first < length; first += step) {
     HostOperand piece = sliceOf(tensor, first, std::min(first + step, length));
     call = prepare(kernel.signature(), piece);
-    PartialState state = kernel.reducePiece(*stream, call, {first, length});
+    PartialState state = reducePiece(kernel, *stream, call, {first, length});
     row = first == 0 ? std::move(state)
-                     : kernel.merge(*stream, call, std::move(row), state);
+                     : mergePieces(kernel, *stream, call, std::move(row), state);
   }
-  kernel.finish(*stream, call, row);
+  finishPieces(kernel, *stream, call, row);
   return download(kernel.signature(), call, tensor.shape);
 }
 

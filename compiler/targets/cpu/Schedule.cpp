@@ -44,14 +44,14 @@ private:
                             {Unroll, unrolled},
                             {Loop, stepBits - slots - unrolled}});
     auto edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
-    return ScheduleAttr::get(context, step, edge, 1,
-                             profile.limitGroups(maxTasks), minTaskElements,
-                             prefetch);
+    return ScheduleFields{
+        step, edge, 1, profile.limitGroups(maxTasks), minTaskElements, prefetch}
+        .get(context);
   }
 
   ScheduleAttr scheduleMerge(MLIRContext *context,
                              const SweepProfile &) override {
-    return ScheduleAttr::get(context, {}, {}, 1, 1, 1, /*prefetch=*/0);
+    return ScheduleFields{{}, {}}.get(context);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,

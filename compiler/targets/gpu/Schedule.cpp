@@ -50,8 +50,9 @@ private:
                             {Loop, lines - unrolledLines},
                             {Lane, access}});
     auto edge = makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}});
-    return ScheduleAttr::get(context, step, edge, limitWarps(8, profile),
-                             profile.limitGroups(4096), 1, /*prefetch=*/0);
+    return ScheduleFields{step, edge, limitWarps(8, profile),
+                          profile.limitGroups(4096)}
+        .get(context);
   }
 
   /// Each access of a warp is contiguous. Writing does best with many
@@ -66,8 +67,9 @@ private:
         makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}});
     auto edge =
         makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}});
-    return ScheduleAttr::get(context, step, edge, limitWarps(8, profile),
-                             profile.limitGroups(blocks), 1, /*prefetch=*/0);
+    return ScheduleFields{step, edge, limitWarps(8, profile),
+                          profile.limitGroups(blocks)}
+        .get(context);
   }
 
   ScheduleAttr scheduleSweep(MLIRContext *context,
@@ -83,9 +85,9 @@ private:
     unsigned loads =
         profile.writes && !profile.state.isOrdered() && bytes <= 4 ? 4 : 2;
     auto layout = makeLayout({{Lane, laneBits}, {Unroll, loads}});
-    return ScheduleAttr::get(context, layout, layout,
-                             limitWarps(bytes <= 32 ? maxWarps : 8, profile), 1,
-                             1, /*prefetch=*/0);
+    return ScheduleFields{layout, layout,
+                          limitWarps(bytes <= 32 ? maxWarps : 8, profile)}
+        .get(context);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,

@@ -1,9 +1,13 @@
 #include "compiler/targets/gpu/Workarounds.h"
 
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/PassInstrumentation.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Scalar/Scalarizer.h"
 
 using llvm::Instruction;
 using llvm::IRBuilder;
@@ -27,7 +31,17 @@ static void replace(Instruction &old, Value *value) {
   old.eraseFromParent();
 }
 
+/// Loads and stores stay whole.
+static void scalarize(llvm::Function &function) {
+  llvm::FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
+  llvm::ScalarizerPass().run(function, analyses);
+}
+
 void mlir::tally::hideFloatBits(llvm::Function &function) {
+  scalarize(function);
   for (Instruction &op : llvm::make_early_inc_range(instructions(function))) {
     if (!isa<llvm::BitCastInst>(op) || !op.getType()->isIntegerTy() ||
         !op.getOperand(0)->getType()->isFloatingPointTy())

@@ -11,7 +11,9 @@ class Function;
 namespace mlir::tally {
 
 /// LLVM turns masks on a float's bits into `abs` and `neg`, which in PTX do not
-/// keep the bits of a NaN. Runs before optimisation.
+/// keep the bits of a NaN. Runs before optimisation, and first splits
+/// arithmetic on vectors into scalars, so that each workaround has one form to
+/// match.
 void hideFloatBits(llvm::Function &function);
 
 /// Two faults of ptxas 13.0. Runs after optimisation.

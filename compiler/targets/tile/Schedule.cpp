@@ -3,6 +3,7 @@
 #include "compiler/targets/tile/Passes.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::tally {
 #define GEN_PASS_DEF_TILESCHEDULE
@@ -16,9 +17,9 @@ using enum Role;
 static LogicalResult verifyTypes(KernelOp kernel) {
   auto refuse = [&](Value value) {
     Type type = getElementTypeOrSelf(value);
-    if (!type.isF64() && !type.isBF16())
+    if (!isa<Float64Type, BFloat16Type, Float8E4M3FNType, Float8E5M2Type>(type))
       return false;
-    std::string name = type.isF64() ? "f64" : "bf16";
+    std::string name = llvm::to_string(type);
     emitError(value.getLoc()) << "kernel '" << kernel.getSymName() << "' uses "
                               << name << ", but a tile machine has no " << name;
     return true;
@@ -45,13 +46,13 @@ class TileScheduler : public Scheduler {
     auto step =
         makeLayout({{Vector, slots}, {Loop, isOrdered ? leafBits - slots : 0}});
     auto edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
-    return ScheduleAttr::get(context, step, edge, 1, 1, 1, /*prefetch=*/0);
+    return ScheduleFields{step, edge}.get(context);
   }
 
   ScheduleAttr scheduleMerge(MLIRContext *context,
                              const SweepProfile &) override {
     auto layout = makeLayout({{Loop, llvm::Log2_32(maxFanIn)}});
-    return ScheduleAttr::get(context, layout, layout, 1, 1, 1, /*prefetch=*/0);
+    return ScheduleFields{layout, layout}.get(context);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,

@@ -1,4 +1,4 @@
-// each $T: f16 bf16 f32 f64
+// each $T: f8E4M3FN f8E5M2 f16 bf16 f32 f64
 tally.kernel @checks(%x: tensor<?x$T>, %before: i1 = false)
     -> (either: i1, nan: i1, inf: i1) {
   %either = tally.check nan_or_inf %x init(%before) : tensor<?x$T>

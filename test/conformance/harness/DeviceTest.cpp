@@ -1,5 +1,5 @@
 #include "test/conformance/harness/DeviceTest.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "test/conformance/harness/Tiles.h"
 
 #include <cstdlib>
@@ -61,7 +61,7 @@ static TileOptions machineFor(const std::string &suite) {
     return {
         .machine =
             "ipu<tiles = 12, workers = 6, memory = 638976, reserve = 4096>"};
-  if (suite == "Scalar")
+  if (suite == "Scalar" || suite == "RowsLarge")
     return {.machine = "ipu-mk2"};
   if (suite == "Accuracy")
     return {.machine = "ipu-mk1"};

@@ -11,6 +11,10 @@ using llvm::APFloat;
 
 static const llvm::fltSemantics &semanticsOf(DType dtype) {
   switch (dtype) {
+  case DType::F8E4M3FN:
+    return APFloat::Float8E4M3FN();
+  case DType::F8E5M2:
+    return APFloat::Float8E5M2();
   case DType::F16:
     return APFloat::IEEEhalf();
   case DType::BF16:
@@ -59,6 +63,10 @@ uint64_t conformance::canonicalNaN(DType dtype) {
   return bitsOf(APFloat::getQNaN(semanticsOf(dtype)));
 }
 
+uint64_t conformance::greatest(DType dtype) {
+  return largestFinite(dtype) + APFloat::semanticsHasInf(semanticsOf(dtype));
+}
+
 uint64_t conformance::largestFinite(DType dtype) {
   return bitsOf(APFloat::getLargest(semanticsOf(dtype)));
 }
@@ -69,7 +77,7 @@ uint64_t conformance::smallestNormal(DType dtype) {
 
 static Array floatEdges(DType dtype) {
   uint64_t one = encode(dtype, 1), half = encode(dtype, 0.5);
-  uint64_t infinity = encode(dtype, INFINITY), normal = smallestNormal(dtype);
+  uint64_t normal = smallestNormal(dtype);
   uint64_t lastFraction =
       encode(dtype, std::ldexp(1, precisionOf(dtype) - 1)) - 1;
   Array edges = {0,
@@ -86,10 +94,10 @@ static Array floatEdges(DType dtype) {
                  encode(dtype, 2.5),
                  lastFraction,
                  largestFinite(dtype),
-                 infinity,
-                 infinity + 1,
+                 greatest(dtype),
+                 greatest(dtype) + 1,
                  canonicalNaN(dtype),
-                 canonicalNaN(dtype) + 5};
+                 canonicalNaN(dtype) | 5};
   for (uint64_t positive : Array(edges))
     edges.push_back(positive | signBitOf(dtype));
   return edges;

@@ -3,15 +3,16 @@
 #ifndef TALLY_TEST_CONFORMANCE_HARNESS_NUMBERS_H
 #define TALLY_TEST_CONFORMANCE_HARNESS_NUMBERS_H
 
-#include "runtime/DType.h"
+#include "tally/DType.h"
 #include "test/conformance/interpreter/Interpreter.h"
 
 namespace conformance {
 
 using tally::DType;
 
-inline constexpr std::array floatTypes = {DType::F16, DType::BF16, DType::F32,
-                                          DType::F64};
+inline constexpr std::array floatTypes = {DType::F8E4M3FN, DType::F8E5M2,
+                                          DType::F16,      DType::BF16,
+                                          DType::F32,      DType::F64};
 
 constexpr unsigned widthOf(DType dtype) { return 8 * bytesOf(dtype); }
 constexpr uint64_t maskOf(DType dtype) {
@@ -32,6 +33,8 @@ Array encodeAll(DType dtype, const std::vector<double> &values);
 long double decode(DType dtype, uint64_t bits);
 
 uint64_t canonicalNaN(DType dtype);
+/// Infinity, or the largest number of a type that has none.
+uint64_t greatest(DType dtype);
 uint64_t largestFinite(DType dtype);
 uint64_t smallestNormal(DType dtype);
 

@@ -10,10 +10,6 @@ using namespace tally;
 
 /// An odd multiple of 16, so that no operand is better aligned than it need be.
 static constexpr size_t guardBytes = 256 + 16;
-/// NaN in every float type, so that a stray read shows in the results.
-static constexpr uint8_t argumentFiller = 0xFF;
-/// NaN in none, so that a result that was never written cannot pass for one.
-static constexpr uint8_t resultFiller = 0xA5;
 
 Placement Placement::choose(Random &random, Start start) {
   return {.start = start,
@@ -40,9 +36,8 @@ Operands::Slot Operands::reserve(const Parameter &parameter, size_t position,
                                  uint8_t filler) {
   Slot slot = {parameter.name, image.size() + guardBytes,
                parameter.isTensor ? length : 1, bytesOf(parameter.dtype)};
-  if (placement.start != Start::Aligned &&
-      placement.onlyOperand.value_or(position) == position)
-    slot.offset += placement.start == Start::OneByteIn ? 1 : slot.elementBytes;
+  if (placement.onlyOperand.value_or(position) == position)
+    slot.offset += shiftOf(placement.start, parameter.dtype);
   image.resize((slot.end() + guardBytes) / 32 * 32, filler);
   return slot;
 }

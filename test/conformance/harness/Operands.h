@@ -12,6 +12,18 @@ enum class Start : uint8_t { Aligned, OneElementIn, OneByteIn };
 inline constexpr std::array starts = {Start::Aligned, Start::OneElementIn,
                                       Start::OneByteIn};
 
+/// In bytes.
+constexpr unsigned shiftOf(Start start, DType dtype) {
+  if (start == Start::Aligned)
+    return 0;
+  return start == Start::OneByteIn ? 1 : bytesOf(dtype);
+}
+
+/// NaN in every float type, so that a stray read shows in the results.
+inline constexpr uint8_t argumentFiller = 0xFF;
+/// NaN in none, so that a result that was never written cannot pass for one.
+inline constexpr uint8_t resultFiller = 0xA5;
+
 /// A way to pass a call's operands, which must not change its results.
 struct Placement {
   Start start = Start::Aligned;

@@ -64,6 +64,8 @@ Array Random::scalar(const Parameter &parameter, Flavour flavour) {
     return {};
   if (!isFloat(parameter.dtype) && oneIn(2))
     return {between(0, 2)};
+  if (parameter.isNonNegative)
+    return {wide(parameter.dtype) & ~signBitOf(parameter.dtype)};
   return array(parameter.dtype, 1,
                flavour == Flavour::Special ? flavour : Flavour::Wide);
 }

@@ -1,5 +1,5 @@
 #include "test/conformance/harness/Subject.h"
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "test/conformance/harness/Tiles.h"
 
 #include <gtest/gtest.h>
@@ -22,7 +22,7 @@ Subject::Subject(const std::string &libraryName, DType dtype)
 Subject Subject::withSchedule(const std::string &text) const {
   Subject scheduled = *this;
   if (!text.empty()) {
-    scheduled.compiled = compiled.withSchedule(text);
+    scheduled.compiled = tally::withSchedule(compiled, text);
     scheduled.schedule = text;
   }
   return scheduled;
@@ -30,7 +30,7 @@ Subject Subject::withSchedule(const std::string &text) const {
 
 Subject Subject::withMapping(const TileMapping &mapping) const {
   Subject mapped = *this;
-  mapped.compiled = compiled.withMapping(mapping);
+  mapped.compiled = tally::withMapping(compiled, mapping);
   return mapped;
 }
 
@@ -38,7 +38,7 @@ bool Subject::expectRefusalIfDue(Stream &stream) const {
   if (!isTile(stream))
     return false;
   std::vector<std::string> causes;
-  for (std::string type : {"f64", "bf16"})
+  for (std::string type : {"f64", "bf16", "f8E4M3FN", "f8E5M2"})
     if (compiled.source().find(type) != std::string::npos)
       causes.push_back("has no " + type);
   if (causes.empty())
@@ -72,8 +72,7 @@ Sample Subject::sample(Random &random, size_t size, Flavour flavour) const {
   return sample(random.arguments(signature(), size, flavour));
 }
 
-/// A computed NaN may be stored as any NaN. Every other one keeps its bits.
-static bool matches(DType dtype, uint64_t actual, uint64_t expected) {
+bool conformance::matches(DType dtype, uint64_t actual, uint64_t expected) {
   return actual == expected ||
          (isFloat(dtype) && expected == canonicalNaN(dtype) &&
           std::isnan(decode(dtype, actual)));

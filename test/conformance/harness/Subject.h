@@ -12,6 +12,9 @@ struct Sample {
   Arrays expected;
 };
 
+/// A computed NaN may be stored as any NaN. Every other one keeps its bits.
+bool matches(DType dtype, uint64_t actual, uint64_t expected);
+
 /// Ends a test whose kernel the device was right to refuse.
 struct RightlyRefused {};
 
@@ -31,6 +34,7 @@ public:
   void stopIfRefused(tally::Stream &stream) const;
 
   const tally::Kernel &kernel() const { return compiled; }
+  const Interpreter &interpreter() const { return reference; }
   const tally::Signature &signature() const { return compiled.signature(); }
 
   /// Scalars that `arguments` lacks at its end take their defaults.

@@ -1,5 +1,6 @@
 #include "test/conformance/interpreter/Arithmetic.h"
 #include "dialect/Dialect.h"
+#include "test/conformance/interpreter/Functions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -67,6 +68,22 @@ static APFloat squareRoot(const APFloat &value) {
                  value.getSemantics());
 }
 
+/// A type narrower than f32 takes the function of f32, and rounds its result.
+template <typename Function>
+static APInt applyFunction(const APFloat &x, Function function) {
+  const llvm::fltSemantics &semantics = x.getSemantics();
+  if (&semantics == &APFloat::IEEEdouble())
+    return computed(APFloat(function(x.convertToDouble())));
+  return computed(convert(APFloat(function(x.convertToFloat())), semantics));
+}
+
+/// What `saturate` makes of the plain cast of a value that is not NaN.
+static APInt saturate(const APInt &plain, Type to, bool isNegative) {
+  if (APFloat(semanticsOf(to), plain).isFinite())
+    return plain;
+  return APFloat::getLargest(semanticsOf(to), isNegative).bitcastToAPInt();
+}
+
 static APInt castFloat(const APFloat &value, Type to, bool isUnsigned) {
   if (to.isInteger(1))
     return truth(!value.isZero());
@@ -88,7 +105,7 @@ static APInt castInteger(const APInt &value, Type to, bool isUnsigned) {
                     : value.zextOrTrunc(to.getIntOrFloatBitWidth());
   APFloat result(semanticsOf(to));
   result.convertFromAPInt(value, isSigned, nearest);
-  return result.bitcastToAPInt();
+  return computed(result);
 }
 
 static APInt computeOnFloats(Operation *op, ArrayRef<uint64_t> operands) {
@@ -105,6 +122,18 @@ static APInt computeOnFloats(Operation *op, ArrayRef<uint64_t> operands) {
         return computed(a);
       })
       .Case([&](SqrtOp) { return computed(squareRoot(a)); })
+      .Case([&](ExpOp) {
+        return applyFunction(a, [](auto x) { return defined::exp(x); });
+      })
+      .Case([&](LogOp) {
+        return applyFunction(a, [](auto x) { return defined::log(x); });
+      })
+      .Case([&](TanhOp) {
+        return applyFunction(a, [](auto x) { return defined::tanh(x); });
+      })
+      .Case([&](RsqrtOp) {
+        return applyFunction(a, [](auto x) { return defined::rsqrt(x); });
+      })
       .Case([&](CanonicalNaNOp) { return computed(a); })
       .Case([&](NegFOp) { return computed(-a); })
       .Case([&](AbsFOp) { return computed(llvm::abs(a)); })
@@ -128,7 +157,12 @@ static APInt computeOnFloats(Operation *op, ArrayRef<uint64_t> operands) {
         return truth(applyCmpPredicate(compare.getPredicate(), a, b));
       })
       .Case<ExtFOp, TruncFOp>([&](auto) { return castFloat(a, to, false); })
-      .Case([&](CastOp cast) { return castFloat(a, to, cast.getIsUnsigned()); })
+      .Case([&](CastOp cast) {
+        APInt plain = castFloat(a, to, cast.getIsUnsigned());
+        return cast.getSaturate() && !a.isNaN()
+                   ? saturate(plain, to, a.isNegative())
+                   : plain;
+      })
       .Default(unknown);
 }
 
@@ -170,8 +204,11 @@ static APInt computeOnIntegers(Operation *op, ArrayRef<uint64_t> operands) {
       .Case([&](ExtSIOp) { return a.sext(width); })
       .Case([&](ExtUIOp) { return a.zext(width); })
       .Case([&](TruncIOp) { return a.trunc(width); })
-      .Case(
-          [&](CastOp cast) { return castInteger(a, to, cast.getIsUnsigned()); })
+      .Case([&](CastOp cast) {
+        APInt plain = castInteger(a, to, cast.getIsUnsigned());
+        bool isNegative = !cast.getIsUnsigned() && a.isNegative();
+        return cast.getSaturate() ? saturate(plain, to, isNegative) : plain;
+      })
       .Default(unknown);
 }
 
@@ -181,8 +218,9 @@ uint64_t conformance::compute(Operation *op, ArrayRef<uint64_t> operands) {
   if (isa<SelectOp>(op))
     return operands[0] ? operands[1] : operands[2];
   Type from = op->getOperand(0).getType();
+  auto cast = dyn_cast<CastOp>(op);
   if (isa<BitcastOp>(op) ||
-      (isa<CastOp>(op) && from == op->getResult(0).getType()))
+      (cast && !cast.getSaturate() && from == cast.getType()))
     return operands[0];
   return (isa<IntegerType>(from) ? computeOnIntegers(op, operands)
                                  : computeOnFloats(op, operands))

@@ -1,5 +1,6 @@
 tally_mlir_library(TallyInterpreter
   Arithmetic.cpp
   Interpreter.cpp
+  Storage.cpp
   Tree.cpp
-  LINK MLIRParser TallyDialect)
+  LINK MLIRAsmParser MLIRParser TallyDialect)

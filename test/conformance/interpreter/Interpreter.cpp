@@ -1,8 +1,10 @@
 #include "test/conformance/interpreter/Interpreter.h"
 #include "dialect/Dialect.h"
 #include "test/conformance/interpreter/Arithmetic.h"
+#include "test/conformance/interpreter/Storage.h"
 #include "test/conformance/interpreter/Tree.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
@@ -19,22 +21,40 @@ namespace {
 /// The values of one call.
 class Evaluation {
 public:
-  Arrays run(KernelOp kernel, const Arrays &arguments);
+  Evaluation(KernelOp kernel, Storage &storage, const Arrays &arguments,
+             ArrayRef<Member> members)
+      : kernel(kernel), storage(storage), arguments(arguments),
+        members(members) {}
+
+  Arrays run();
 
 private:
-  void bind(Value argument, ParameterAttr parameter, Array values);
+  void forEachElement(function_ref<void()> visit);
+  void load(BlockArgument argument, ParameterAttr parameter, Array values);
+  Array store(Value row, unsigned operand);
+  BlockArgument findSource(Value row);
+  uint64_t roundAsStored(AsStoredOp op);
   void evaluate(MapOp map);
   void evaluate(ReduceOp reduce);
   void evaluate(CheckOp check);
   void evaluateScalar(Operation *op);
-  Tuple evaluateBody(Block &body, ArrayRef<uint64_t> arguments);
+  Tuple evaluateBody(Block &body, ArrayRef<uint64_t> values);
   Tuple scalarsOf(ValueRange values) const;
   Tuple elementsOf(ValueRange values, uint64_t position) const;
+
+  KernelOp kernel;
+  Storage &storage;
+  const Arrays &arguments;
+  /// None, unless the rows are lists.
+  ArrayRef<Member> members;
+  /// Of each member, or of the one plain row.
+  SmallVector<uint64_t> lengths;
 
   DenseMap<Value, uint64_t> scalars;
   DenseMap<Value, Array> rows;
   uint64_t length = 0;
-  uint64_t index = 0;
+  /// The current element.
+  uint64_t index = 0, member = 0, memberStart = 0;
 };
 
 } // namespace
@@ -53,19 +73,41 @@ Tuple Evaluation::elementsOf(ValueRange values, uint64_t position) const {
   return tuple;
 }
 
+void Evaluation::forEachElement(function_ref<void()> visit) {
+  index = 0;
+  for (member = 0; member < lengths.size(); ++member)
+    for (memberStart = index; index < memberStart + lengths[member]; ++index)
+      visit();
+}
+
+uint64_t Evaluation::roundAsStored(AsStoredOp op) {
+  uint64_t bits = scalars.at(op.getInput());
+  if (members.empty())
+    return bits;
+  const std::string &stored = members[member].types[*op.findArgument()];
+  return storage.load(stored, op.getType(),
+                      storage.store(stored, op.getType(), bits));
+}
+
 void Evaluation::evaluateScalar(Operation *op) {
   uint64_t bits = 0;
   if (isa<IndexOp>(op))
     bits = index;
   else if (isa<LengthOp>(op))
     bits = length;
+  else if (isa<MemberOp>(op))
+    bits = member;
+  else if (isa<MemberStartOp>(op))
+    bits = memberStart;
+  else if (auto asStored = dyn_cast<AsStoredOp>(op))
+    bits = roundAsStored(asStored);
   else
     bits = compute(op, scalarsOf(op->getOperands()));
   scalars[op->getResult(0)] = bits;
 }
 
-Tuple Evaluation::evaluateBody(Block &body, ArrayRef<uint64_t> arguments) {
-  for (auto [argument, bits] : llvm::zip_equal(body.getArguments(), arguments))
+Tuple Evaluation::evaluateBody(Block &body, ArrayRef<uint64_t> values) {
+  for (auto [argument, bits] : llvm::zip_equal(body.getArguments(), values))
     scalars[argument] = bits;
   for (Operation &op : llvm::drop_end(body))
     evaluateScalar(&op);
@@ -75,12 +117,12 @@ Tuple Evaluation::evaluateBody(Block &body, ArrayRef<uint64_t> arguments) {
 void Evaluation::evaluate(MapOp map) {
   for (Value output : map.getOutputs())
     rows[output].resize(length);
-  for (index = 0; index < length; ++index) {
+  forEachElement([&] {
     Tuple yielded =
         evaluateBody(*map.getBody(), elementsOf(map.getInputs(), index));
     for (auto [output, bits] : llvm::zip_equal(map.getOutputs(), yielded))
       rows[output][index] = bits;
-  }
+  });
 }
 
 void Evaluation::evaluate(ReduceOp reduce) {
@@ -95,7 +137,7 @@ void Evaluation::evaluate(ReduceOp reduce) {
   std::optional<Tuple> init;
   if (!reduce.getInit().empty())
     init = scalarsOf(reduce.getInit());
-  Tuple state = reduceRow(init, length, element, combine)
+  Tuple state = reduceList(init, lengths, element, combine)
                     .value_or(Tuple(reduce.getNumResults(), 0));
   for (auto [result, bits] : llvm::zip_equal(reduce.getState(), state))
     scalars[result] = bits;
@@ -112,24 +154,69 @@ void Evaluation::evaluate(CheckOp check) {
   scalars[check.getFound()] = found;
 }
 
-void Evaluation::bind(Value argument, ParameterAttr parameter, Array values) {
-  if (getElementTypeOrSelf(argument).isInteger(1))
+void Evaluation::load(BlockArgument argument, ParameterAttr parameter,
+                      Array values) {
+  Type type = getElementTypeOrSelf(argument);
+  if (type.isInteger(1))
     for (uint64_t &byte : values)
       byte = byte != 0;
-  if (isRowType(argument.getType())) {
-    length = values.size();
-    rows[argument] = std::move(values);
-  } else {
+  if (!isRowType(argument.getType())) {
     scalars[argument] =
         values.empty() ? bitsOf(parameter.getDefaultValue()) : values.front();
+    return;
   }
+  length = values.size();
+  if (members.empty())
+    lengths = {length};
+  else
+    forEachElement([&] {
+      values[index] = storage.load(
+          members[member].types[argument.getArgNumber()], type, values[index]);
+    });
+  rows[argument] = std::move(values);
 }
 
-Arrays Evaluation::run(KernelOp kernel, const Arrays &arguments) {
+/// The argument from which the current element of `row` was only moved, if any.
+BlockArgument Evaluation::findSource(Value row) {
+  auto map = row.getDefiningOp<MapOp>();
+  if (!map)
+    return cast<BlockArgument>(row);
+  Block *body = map.getBody();
+  evaluateBody(*body, elementsOf(map.getInputs(), index));
+  Value value = body->back().getOperand(cast<OpResult>(row).getResultNumber());
+  while (auto select = value.getDefiningOp<arith::SelectOp>())
+    value = scalars.at(select.getCondition()) ? select.getTrueValue()
+                                              : select.getFalseValue();
+  auto element = dyn_cast<BlockArgument>(value);
+  if (!element || element.getOwner() != body)
+    return nullptr;
+  return findSource(map.getInputs()[element.getArgNumber()]);
+}
+
+Array Evaluation::store(Value row, unsigned operand) {
+  Array values = rows.at(row);
+  if (members.empty())
+    return values;
+  Type type = getElementTypeOrSelf(row);
+  forEachElement([&] {
+    const std::vector<std::string> &types = members[member].types;
+    // Any other value comes back from the wider type as it was.
+    bool isNaN = isa<FloatType>(type) && toFloat(type, values[index]).isNaN();
+    BlockArgument source = isNaN ? findSource(row) : nullptr;
+    values[index] = source && types[source.getArgNumber()] == types[operand]
+                        ? arguments[source.getArgNumber()][index]
+                        : storage.store(types[operand], type, values[index]);
+  });
+  return values;
+}
+
+Arrays Evaluation::run() {
+  for (const Member &each : members)
+    lengths.push_back(each.length);
   Block &body = *kernel.getBody();
   for (auto [argument, parameter, values] :
        llvm::zip_equal(body.getArguments(), kernel.getInputs(), arguments))
-    bind(argument, cast<ParameterAttr>(parameter), values);
+    load(argument, cast<ParameterAttr>(parameter), values);
 
   for (Operation &op : llvm::drop_end(body))
     TypeSwitch<Operation *>(&op)
@@ -138,8 +225,9 @@ Arrays Evaluation::run(KernelOp kernel, const Arrays &arguments) {
 
   Arrays results;
   for (Value value : body.back().getOperands())
-    results.push_back(isRowType(value.getType()) ? rows.at(value)
-                                                 : Array{scalars.at(value)});
+    results.push_back(isRowType(value.getType())
+                          ? store(value, arguments.size() + results.size())
+                          : Array{scalars.at(value)});
   return results;
 }
 
@@ -147,6 +235,7 @@ struct Interpreter::Parsed {
   MLIRContext context{MLIRContext::Threading::DISABLED};
   OwningOpRef<ModuleOp> module;
   KernelOp kernel;
+  Storage storage;
 };
 
 Interpreter::Interpreter(const std::string &text)
@@ -159,6 +248,7 @@ Interpreter::Interpreter(const std::string &text)
   parsed->kernel = *parsed->module->getOps<KernelOp>().begin();
 }
 
-Arrays Interpreter::run(const Arrays &arguments) const {
-  return Evaluation().run(parsed->kernel, arguments);
+Arrays Interpreter::run(const Arrays &arguments,
+                        const std::vector<Member> &members) const {
+  return Evaluation(parsed->kernel, parsed->storage, arguments, members).run();
 }

@@ -1,13 +1,14 @@
 #include "test/conformance/interpreter/Tree.h"
 
+#include <array>
 #include <vector>
 
 using namespace conformance;
 
-/// Empty where the elements lie past the end of the row.
+/// Empty where there are no elements.
 using State = std::optional<Tuple>;
 
-static constexpr unsigned linesPerLeaf = 32;
+static constexpr unsigned leafSize = 1024;
 static constexpr unsigned columns = 32;
 
 static State join(const State &lower, const State &upper, Combiner combine) {
@@ -28,15 +29,15 @@ static State joinNeighbours(std::vector<State> states, Combiner combine) {
   return states.empty() ? std::nullopt : states.front();
 }
 
-static State reduceLeaf(uint64_t first, uint64_t length, Element element,
+static State reduceLeaf(uint64_t first, uint64_t end, Element element,
                         Combiner combine) {
-  std::vector<State> line;
+  std::array<State, columns> line;
   for (unsigned column = 0; column < columns; ++column) {
-    std::vector<State> down(linesPerLeaf);
-    for (unsigned i = 0; i < linesPerLeaf; ++i)
-      if (uint64_t position = first + i * columns + column; position < length)
-        down[i] = element(position);
-    line.push_back(joinNeighbours(std::move(down), combine));
+    std::vector<State> down;
+    for (uint64_t position = first + column; position < end;
+         position += columns)
+      down.emplace_back(element(position));
+    line[column] = joinNeighbours(std::move(down), combine);
   }
   for (unsigned half = columns / 2; half > 0; half /= 2)
     for (unsigned column = 0; column < half; ++column)
@@ -44,10 +45,23 @@ static State reduceLeaf(uint64_t first, uint64_t length, Element element,
   return line.front();
 }
 
-State conformance::reduceRow(const State &init, uint64_t length,
-                             Element element, Combiner combine) {
+static State reduceRow(uint64_t first, uint64_t end, Element element,
+                       Combiner combine) {
   std::vector<State> leaves;
-  for (uint64_t first = 0; first < length; first += linesPerLeaf * columns)
-    leaves.push_back(reduceLeaf(first, length, element, combine));
-  return join(init, joinNeighbours(std::move(leaves), combine), combine);
+  for (; first < end; first += leafSize)
+    leaves.push_back(
+        reduceLeaf(first, std::min(first + leafSize, end), element, combine));
+  return joinNeighbours(std::move(leaves), combine);
+}
+
+State conformance::reduceList(const State &init,
+                              llvm::ArrayRef<uint64_t> lengths, Element element,
+                              Combiner combine) {
+  std::vector<State> members;
+  uint64_t first = 0;
+  for (uint64_t length : lengths) {
+    members.push_back(reduceRow(first, first + length, element, combine));
+    first += length;
+  }
+  return join(init, joinNeighbours(std::move(members), combine), combine);
 }

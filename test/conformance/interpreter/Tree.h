@@ -1,6 +1,7 @@
 #ifndef TALLY_TEST_CONFORMANCE_INTERPRETER_TREE_H
 #define TALLY_TEST_CONFORMANCE_INTERPRETER_TREE_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -13,10 +14,11 @@ using Tuple = llvm::SmallVector<uint64_t, 4>;
 using Element = llvm::function_ref<Tuple(uint64_t)>;
 using Combiner = llvm::function_ref<Tuple(const Tuple &, const Tuple &)>;
 
-/// Joins `init` and the elements of a row by rule 5, if there are any.
-std::optional<Tuple> reduceRow(const std::optional<Tuple> &init,
-                               uint64_t length, Element element,
-                               Combiner combine);
+/// Joins `init` and the elements of a list with members of these lengths, if
+/// there are any, by rules 5 and 6. A plain row is a list of one.
+std::optional<Tuple> reduceList(const std::optional<Tuple> &init,
+                                llvm::ArrayRef<uint64_t> lengths,
+                                Element element, Combiner combine);
 
 } // namespace conformance
 

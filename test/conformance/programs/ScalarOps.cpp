@@ -16,19 +16,24 @@ bool conformance::contains(Types types, DType type) {
 }
 
 std::string conformance::mlirName(DType type) {
+  if (type == DType::F8E4M3FN)
+    return "f8E4M3FN";
+  if (type == DType::F8E5M2)
+    return "f8E5M2";
   return type == DType::Bool ? "i1" : std::string(nameOf(type));
 }
 
 DType conformance::integerLike(DType type) {
-  if (bytesOf(type) == 2)
-    return DType::I16;
+  if (bytesOf(type) <= 2)
+    return bytesOf(type) == 1 ? DType::I8 : DType::I16;
   return bytesOf(type) == 4 ? DType::I32 : DType::I64;
 }
 
 static void addFloatOps(Ops &ops, DType t) {
   for (const char *head :
        {"arith.negf", "math.absf", "math.sqrt", "math.floor", "math.ceil",
-        "math.trunc", "math.roundeven", "tally.canonical_nan"})
+        "math.trunc", "math.roundeven", "math.exp", "math.log", "math.tanh",
+        "math.rsqrt", "tally.canonical_nan"})
     ops.push_back({head, {t}, t});
   for (const char *head : {"math.isnan", "math.isinf", "math.isfinite"})
     ops.push_back({head, {t}, DType::Bool});
@@ -67,6 +72,10 @@ static void addConversions(Ops &ops, DType from, DType to) {
   add("tally.cast");
   if (!isFloat(from) || !isFloat(to))
     add("tally.cast unsigned");
+  if (isFloat(to))
+    add("tally.cast saturate");
+  if (isFloat(to) && !isFloat(from))
+    add("tally.cast unsigned saturate");
   if (bits(from) == bits(to)) {
     add("arith.bitcast");
   } else if (isFloat(from) && isFloat(to)) {

@@ -7,9 +7,10 @@
 namespace conformance {
 
 /// The types inside a kernel, where integers have no sign.
-inline constexpr std::array scalarTypes = {DType::Bool, DType::I8,  DType::I16,
-                                           DType::I32,  DType::I64, DType::F16,
-                                           DType::BF16, DType::F32, DType::F64};
+inline constexpr std::array scalarTypes = {
+    DType::Bool, DType::I8,       DType::I16,   DType::I32,
+    DType::I64,  DType::F16,      DType::BF16,  DType::F32,
+    DType::F64,  DType::F8E4M3FN, DType::F8E5M2};
 
 /// Those of them that tiles have.
 inline constexpr std::array tileTypes = {DType::Bool, DType::I8,  DType::I16,

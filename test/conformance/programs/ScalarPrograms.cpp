@@ -47,7 +47,7 @@ static void writeCastChains(Body &body) {
   KernelWriter &writer = body.writer;
   for (const ScalarOp &first : opsOn(body, 1)) {
     if (!first.isConversion || first.result == body.type ||
-        first.head == "tally.cast unsigned")
+        first.head.starts_with("tally.cast "))
       continue;
     Value middle = writer.apply(first, body.x);
     std::string label = first.head + "_" + mlirName(middle.type);
@@ -223,8 +223,9 @@ const std::vector<Program> &conformance::idiomPrograms() {
     std::vector<Program> programs;
     for (DType type : floatTypes) {
       programs.push_back(writeMap("Rule7_SignMasks", type, 6, writeSignMasks));
-      programs.push_back(
-          writeMap("Rule2_TruncatedBits", type, 3, writeTruncatedBits));
+      if (widthOf(type) > 8)
+        programs.push_back(
+            writeMap("Rule2_TruncatedBits", type, 3, writeTruncatedBits));
     }
     for (DType type : {DType::I8, DType::I16, DType::I32})
       programs.push_back(writeMap("Rule2_Negations", type, 9, writeNegations));

@@ -49,6 +49,8 @@
 
 // RUN: sed 's/f32/bf16/g' %s | not tally-opt --tally-to-tile 2>&1 | FileCheck %s --check-prefix=TYPE
 // TYPE: error: kernel 'k' uses {{.*}}, but a tile machine has no bf{{16}}
+// RUN: sed 's/f32/f8E5M2/g' %s | not tally-opt --tally-to-tile 2>&1 | FileCheck %s --check-prefix=FP8
+// FP8: error: kernel 'k' uses {{.*}}, but a tile machine has no f8E5M{{2}}
 
 // RUN: not tally-opt %s --tally-to-tile='length=9 mapping="[[[0,4]],[[5,9]]]"' 2>&1 | FileCheck %s --check-prefix=GAP
 // GAP: error: the mapping has a gap: element 4 lies on no tile

@@ -51,8 +51,9 @@ Contender withType(DType dtype, Make make) {
     return make(float());
   case DType::F64:
     return make(double());
+  default:
+    throw Error("no peer takes " + std::string(nameOf(dtype)));
   }
-  throw Error("unknown element type");
 }
 
 struct Add {

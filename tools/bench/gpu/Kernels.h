@@ -4,7 +4,7 @@
 #ifndef TALLY_TOOLS_BENCH_GPU_KERNELS_H
 #define TALLY_TOOLS_BENCH_GPU_KERNELS_H
 
-#include "runtime/Error.h"
+#include "tally/Error.h"
 #include "tools/bench/Work.h"
 
 #include <cuda_runtime_api.h>

@@ -113,7 +113,10 @@ struct MagnitudeAtLeast {
 
 template <typename Bits>
 Contender anyFault(const Work &work, const Gpu &gpu) {
-  Bits least = floatBits(work.dtype, INFINITY) + (work.op == Op::HasNan);
+  // In a type without infinities, this is the one NaN.
+  Bits least = floatBits(work.dtype, INFINITY);
+  if (work.op == Op::HasNan && work.dtype != DType::F8E4M3FN)
+    ++least;
   return transformReduce<Bits, unsigned>(
       work, gpu, MagnitudeAtLeast<Bits>{least}, cuda::maximum<>(),
       oneResult(DType::U32));
@@ -211,6 +214,8 @@ std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu) {
   case Op::HasNanOrInf:
     if (work.dtype == DType::F64)
       return {anyFault<uint64_t>(work, gpu)};
+    if (bytesOf(work.dtype) == 1)
+      return {anyFault<uint8_t>(work, gpu)};
     return {isF32 ? anyFault<uint32_t>(work, gpu)
                   : anyFault<uint16_t>(work, gpu)};
   case Op::ScaleCheck:

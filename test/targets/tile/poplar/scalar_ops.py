@@ -20,6 +20,8 @@ def is_float(t):
 def float_ops(t):
     for name in ["absf", "sqrt", "floor", "ceil", "trunc", "roundeven"]:
         yield f"math.{name} %a : {t}", t
+    for name in ["exp", "log", "tanh", "rsqrt"]:
+        yield f"math.{name} %a : {t}", t
     for name in ["isnan", "isinf", "isfinite"]:
         yield f"math.{name} %a : {t}", "i1"
     for name in ["addf", "subf", "mulf", "divf", "maximumf", "minimumf"]:
@@ -80,6 +82,8 @@ def conversions(t):
         names = ["tally.cast"]
         if not (is_float(t) and is_float(to)):
             names.append("tally.cast unsigned")
+        if is_float(to):
+            names.append("tally.cast saturate")
         if width == WIDTHS[t]:
             names.append("arith.bitcast")
         elif is_float(t) and is_float(to):

@@ -1,5 +1,5 @@
-#ifndef TALLY_RUNTIME_CPU_PROCESSLOCAL_H
-#define TALLY_RUNTIME_CPU_PROCESSLOCAL_H
+#ifndef TALLY_RUNTIME_PROCESSLOCAL_H
+#define TALLY_RUNTIME_PROCESSLOCAL_H
 
 #include <atomic>
 #include <cstdint>
@@ -41,4 +41,4 @@ private:
 
 } // namespace tally
 
-#endif // TALLY_RUNTIME_CPU_PROCESSLOCAL_H
+#endif // TALLY_RUNTIME_PROCESSLOCAL_H

@@ -1,5 +1,5 @@
-#ifndef TALLY_RUNTIME_DTYPE_H
-#define TALLY_RUNTIME_DTYPE_H
+#ifndef TALLY_DTYPE_H
+#define TALLY_DTYPE_H
 
 #include <array>
 #include <cstdint>
@@ -22,6 +22,8 @@ enum class DType : uint8_t {
   BF16,
   F32,
   F64,
+  F8E4M3FN,
+  F8E5M2,
 };
 
 enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
@@ -33,7 +35,7 @@ struct DTypeInfo {
   unsigned bytes;
 };
 
-inline constexpr std::array<DTypeInfo, 13> dtypes = {{
+inline constexpr std::array<DTypeInfo, 15> dtypes = {{
     {DType::Bool, "bool", DTypeKind::Bool, 1},
     {DType::I8, "i8", DTypeKind::Signed, 1},
     {DType::U8, "u8", DTypeKind::Unsigned, 1},
@@ -47,6 +49,8 @@ inline constexpr std::array<DTypeInfo, 13> dtypes = {{
     {DType::BF16, "bf16", DTypeKind::Float, 2},
     {DType::F32, "f32", DTypeKind::Float, 4},
     {DType::F64, "f64", DTypeKind::Float, 8},
+    {DType::F8E4M3FN, "f8e4m3fn", DTypeKind::Float, 1},
+    {DType::F8E5M2, "f8e5m2", DTypeKind::Float, 1},
 }};
 
 constexpr const DTypeInfo &infoOf(DType dtype) {
@@ -64,4 +68,4 @@ DType parseDType(std::string_view name);
 
 } // namespace tally
 
-#endif // TALLY_RUNTIME_DTYPE_H
+#endif // TALLY_DTYPE_H

@@ -1,4 +1,4 @@
-#include "runtime/cpu/ProcessLocal.h"
+#include "runtime/ProcessLocal.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
-#ifndef TALLY_RUNTIME_ERROR_H
-#define TALLY_RUNTIME_ERROR_H
+#ifndef TALLY_ERROR_H
+#define TALLY_ERROR_H
 
 #include <stdexcept>
 
@@ -14,4 +14,4 @@ public:
 
 } // namespace tally
 
-#endif // TALLY_RUNTIME_ERROR_H
+#endif // TALLY_ERROR_H

@@ -1,0 +1,56 @@
+#include "compiler/lowering/FromRuntime.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+using ::tally::DType;
+
+// The dialect cannot see the runtime's enumerations, so each has a twin.
+static_assert(int(RowKind::List) == int(::tally::RowKind::List));
+static_assert(int(Stepping::Strided) == int(::tally::Stepping::Strided));
+
+Type mlir::tally::toType(MLIRContext *context, DType dtype) {
+  switch (dtype) {
+  case DType::Bool:
+    return IntegerType::get(context, 1);
+  case DType::F8E4M3FN:
+    return Float8E4M3FNType::get(context);
+  case DType::F8E5M2:
+    return Float8E5M2Type::get(context);
+  case DType::F16:
+    return Float16Type::get(context);
+  case DType::BF16:
+    return BFloat16Type::get(context);
+  case DType::F32:
+    return Float32Type::get(context);
+  case DType::F64:
+    return Float64Type::get(context);
+  default:
+    return IntegerType::get(context, 8 * bytesOf(dtype),
+                            kindOf(dtype) == ::tally::DTypeKind::Unsigned
+                                ? IntegerType::Unsigned
+                                : IntegerType::Signless);
+  }
+}
+
+void mlir::tally::setRows(KernelOp kernel, const ::tally::RowForm &form,
+                          ::tally::SizeClass sizes) {
+  MLIRContext *context = kernel.getContext();
+  Builder b(context);
+  auto convert = [&](DType dtype) { return toType(context, dtype); };
+  auto steppings = llvm::map_to_vector(
+      form.steppings, [](auto stepping) { return Stepping(stepping); });
+  IntegerType offsets;
+  if (form.kind == ::tally::RowKind::Segments)
+    offsets = cast<IntegerType>(convert(form.offsets));
+  SmallVector<Attribute> mixes;
+  for (const std::vector<DType> &mix : form.mixes)
+    mixes.push_back(b.getTypeArrayAttr(llvm::map_to_vector(mix, convert)));
+
+  auto rows = RowsAttr::get(context, RowKind(form.kind), form.rowRank,
+                            form.elementRank, steppings, offsets,
+                            mixes.empty() ? ArrayAttr() : b.getArrayAttr(mixes),
+                            sizes.lengthBits, sizes.rowBits, sizes.columnBits);
+  kernel.setRowsAttr(rows.isFlat() ? RowsAttr() : rows);
+}
