@@ -1,5 +1,6 @@
-#include "compiler/lowering/SoftBF16.h"
+#include "compiler/lowering/SoftFloats.h"
 #include "compiler/lowering/Casts.h"
+#include "compiler/lowering/Float8.h"
 #include "dialect/Dialect.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -21,7 +22,9 @@ static bool isArithmetic(Operation *op) {
 
 template <typename From, typename To>
 static bool isConversion(Operation *op) {
-  return isa<CastOp, arith::ExtFOp, arith::TruncFOp>(op) &&
+  auto cast = dyn_cast<CastOp>(op);
+  return (cast ? !cast.getSaturate()
+               : isa<arith::ExtFOp, arith::TruncFOp>(op)) &&
          isa<From>(getElementTypeOrSelf(op->getOperand(0))) &&
          isa<To>(getElementTypeOrSelf(op->getResult(0)));
 }
@@ -76,7 +79,7 @@ static Value computeHalfOfSlots(CodeBuilder &b, Value value, bool odd) {
   return cloneAs(b, op, operands, type);
 }
 
-static Value narrow(CodeBuilder &b, Value wide) {
+static Value narrowToSoftBF16(CodeBuilder &b, Value wide) {
   Type type = withElement(wide.getType(), b.getBF16Type());
   if (getSlots(type) < 4 || !comesFromBF16(wide))
     return CastOp::create(b, type, wide);
@@ -87,26 +90,42 @@ static Value narrow(CodeBuilder &b, Value wide) {
                     type);
 }
 
-/// f32 has over twice the precision, so the second rounding changes nothing.
-static Value computeInF32(CodeBuilder &b, Operation *op) {
+static bool needsF32(Operation *op, bool softBF16) {
+  using namespace math;
+  if (isa<ExpOp, LogOp, TanhOp, RsqrtOp>(op))
+    return getBitWidth(op->getResult(0).getType()) < 32;
+  if (!isArithmetic(op) && !isa<arith::CmpFOp>(op))
+    return false;
+  Type element = getElementTypeOrSelf(op->getOperand(0));
+  if (isFloat8(element))
+    return !isa<arith::NegFOp, AbsFOp>(op); // Cheaper on the bits.
+  return softBF16 && element.isBF16();
+}
+
+/// f32 has over twice the precision, so for an op that rounds correctly, the
+/// second rounding changes nothing.
+static Value widenAndCompute(CodeBuilder &b, Operation *op, bool softBF16) {
   Type wide = withElement(op->getOperand(0).getType(), b.getF32Type());
   Values operands =
       llvm::map_to_vector(op->getOperands(), [&](Value x) -> Value {
         return CastOp::create(b, wide, x);
       });
+  Type type = op->getResult(0).getType();
   if (isa<arith::CmpFOp>(op))
-    return cloneAs(b, op, operands, op->getResult(0).getType());
-  return narrow(b, cloneAs(b, op, operands, wide));
+    return cloneAs(b, op, operands, type);
+  Value result = cloneAs(b, op, operands, wide);
+  if (softBF16 && getElementTypeOrSelf(type).isBF16())
+    return narrowToSoftBF16(b, result);
+  return CastOp::create(b, type, result);
 }
 
-void mlir::tally::computeBF16InF32(Operation *op) {
+void mlir::tally::computeInF32(Operation *op, bool softBF16) {
   CodeBuilder b(op->getLoc(), op);
   Value result;
-  if (isConversion<Float32Type, BFloat16Type>(op))
-    result = narrow(b, op->getOperand(0));
-  else if ((isArithmetic(op) || isa<arith::CmpFOp>(op)) &&
-           getElementTypeOrSelf(op->getOperand(0)).isBF16())
-    result = computeInF32(b, op);
+  if (softBF16 && isConversion<Float32Type, BFloat16Type>(op))
+    result = narrowToSoftBF16(b, op->getOperand(0));
+  else if (needsF32(op, softBF16))
+    result = widenAndCompute(b, op, softBF16);
   else
     return;
   op->getResult(0).replaceAllUsesWith(result);
