@@ -4,13 +4,19 @@
 
 #include "llvm/Support/ThreadPool.h"
 
+#include <bit>
+
 namespace tally::bench {
 
 using Status = Outcome::Status;
 
 void Bench::compileAhead(std::span<const Job> jobs) {
+  // Zeros are valid offsets.
+  platform->set(platform->operandsAt(0).b, std::byte(0), platform->bufferBytes);
   llvm::DefaultThreadPool pool;
-  for (const Job &job : jobs)
+  for (const Job &job : jobs) {
+    if (job.row.probe)
+      continue;
     pool.async([&, &tally = compiled[&job]] {
       try {
         tally = compileTally(job, *platform);
@@ -19,18 +25,33 @@ void Bench::compileAhead(std::span<const Job> jobs) {
         tally = std::nullopt;
       }
     });
+  }
   pool.wait();
 }
 
-const Contender &Bench::ceilingFor(const Work &work) {
-  Contender &fastest = ceilings[{work.traffic(), work.tensorBytes()}];
-  if (fastest.name.empty())
-    fastest = workload->pickFastest(platform->ceilings(work));
-  return fastest;
+Contender Bench::fastestCeiling() {
+  const Work &work = workload->ceilingWork;
+  std::vector<Contender> ceilings = platform->ceilings(work);
+  auto [choice, isNew] = ceilingChoices.try_emplace(
+      {work.traffic(), std::bit_width(work.tensorBytes())});
+  if (isNew)
+    choice->second = workload->pickFastest(ceilings);
+  return ceilings[choice->second];
 }
 
 void Bench::measure(const Job &job, Outcome &outcome) {
   outcome.device = platform->device->description();
+  if (job.row.probe) {
+    workloadRow.clear();
+    job.row.probe(job, *platform, outcome);
+    return;
+  }
+
+  if (workloadRow != job.row.name) {
+    workload = job.row.task->load(*platform);
+    workloadRow = job.row.name;
+  }
+
   std::optional<Contender> &tally = compiled[&job];
   try {
     if (!tally)
@@ -43,24 +64,21 @@ void Bench::measure(const Job &job, Outcome &outcome) {
     return;
   }
 
-  if (workloadRow != job.row.name) {
-    workload.emplace(*platform, job.row.work);
-    workloadRow = job.row.name;
-  }
   auto timeAndCheck = [&](const Contender &contender,
                           const Contender *ceiling) {
     Measurement measured = workload->timeAndCheck(contender, ceiling);
-    if (!measured.mistake.empty())
-      outcome.set(Status::Failed, contender.name + " " + measured.mistake);
+    outcome.blame(contender.name, measured.mistake);
     return measured;
   };
-  const Contender &ceiling = ceilingFor(job.row.work);
+  Contender ceiling = fastestCeiling();
   Measurement measured = timeAndCheck(*tally, &ceiling);
   outcome.seconds = measured.seconds;
   outcome.ceiling = {ceiling.name, measured.ceilingSeconds};
-  if (job.schedule.empty())
-    for (const Contender &peer : platform->peers(job.row.work))
-      outcome.peers.push_back({peer.name, timeAndCheck(peer, nullptr).seconds});
+  if (withPeers && job.schedule.empty())
+    for (const Contender &peer : workload->peers())
+      if (!peer.waits)
+        outcome.peers.push_back(
+            {peer.name, timeAndCheck(peer, nullptr).seconds});
 }
 
 } // namespace tally::bench

@@ -12,8 +12,8 @@ namespace tally::bench {
 /// Measures jobs on one platform, and keeps what later jobs can use again.
 class Bench {
 public:
-  explicit Bench(std::unique_ptr<Platform> platform)
-      : platform(std::move(platform)) {}
+  Bench(std::unique_ptr<Platform> platform, bool withPeers)
+      : platform(std::move(platform)), withPeers(withPeers) {}
 
   /// Compiles the jobs' kernels on all cores, which `measure` would otherwise
   /// do one at a time with the device idle.
@@ -24,13 +24,14 @@ public:
   void measure(const Job &job, Outcome &outcome);
 
 private:
-  const Contender &ceilingFor(const Work &work);
+  Contender fastestCeiling();
 
   std::unique_ptr<Platform> platform;
+  bool withPeers;
   std::map<const Job *, std::optional<Contender>> compiled;
-  /// By traffic and bytes of a tensor.
-  std::map<std::pair<Traffic, size_t>, Contender> ceilings;
-  std::optional<Workload> workload;
+  /// The position of the fastest, by traffic and the logarithm of the bytes.
+  std::map<std::pair<Traffic, int>, size_t> ceilingChoices;
+  std::unique_ptr<Workload> workload;
   std::string workloadRow;
 };
 

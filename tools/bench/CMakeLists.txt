@@ -1,9 +1,11 @@
 find_package(CLI11 2.1 REQUIRED CONFIG)
 
-set(statistics ${PROJECT_SOURCE_DIR}/examples/statistics.mlir)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${statistics})
-file(READ ${statistics} statistics_source)
-configure_file(StatisticsSource.h.in StatisticsSource.h @ONLY)
+foreach(example rms_norm softmax statistics)
+  set(path ${PROJECT_SOURCE_DIR}/examples/${example}.mlir)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} ${example})
+endforeach()
+configure_file(Examples.h.in Examples.h @ONLY)
 
 add_executable(tally-bench
   Bench.cpp
@@ -16,7 +18,15 @@ add_executable(tally-bench
   TallyContender.cpp
   Workload.cpp
   cpu/Ceilings.cpp
-  cpu/CpuPlatform.cpp)
+  cpu/CpuPlatform.cpp
+  latency/FirstCall.cpp
+  latency/WarmCalls.cpp
+  tasks/Clip.cpp
+  tasks/Flat.cpp
+  tasks/Models.cpp
+  tasks/SampledWorkload.cpp
+  tasks/Stages.cpp
+  tasks/Sums.cpp)
 target_include_directories(tally-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tally-bench PRIVATE
   CLI11::CLI11 LLVMSupport Tally TallyLLVMHeaders)
@@ -40,11 +50,13 @@ set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
 add_library(TallyBenchKernels OBJECT
   gpu/Ceilings.cu
   gpu/HandWrittenPeers.cu
-  gpu/LibraryPeers.cu)
+  gpu/LibraryPeers.cu
+  gpu/SegmentPeer.cu
+  gpu/ThrustPeer.cu)
 set_target_properties(TallyBenchKernels PROPERTIES CUDA_STANDARD 17)
 target_compile_definitions(TallyBenchKernels PRIVATE
   THRUST_FORCE_32_BIT_OFFSET_TYPE)
 
 find_package(CUDAToolkit REQUIRED)
-target_sources(tally-bench PRIVATE gpu/GpuPlatform.cpp)
+target_sources(tally-bench PRIVATE gpu/BareLaunches.cpp gpu/GpuPlatform.cpp)
 target_link_libraries(tally-bench PRIVATE CUDA::cudart_static TallyBenchKernels)

@@ -26,14 +26,21 @@ struct Outcome {
   /// Why the status is not Ok.
   std::string reason;
   std::string device;
-  /// Tally's time. If it is known, so is the ceiling.
+  /// Tally's time, and some of what makes it up.
   std::optional<double> seconds;
-  Timing ceiling;
+  std::vector<Timing> parts;
+  std::optional<Timing> ceiling;
   std::vector<Timing> peers;
 
   void set(Status newStatus, const std::string &why) {
     status = newStatus;
     reason += (reason.empty() ? "" : "; ") + why;
+  }
+
+  /// Fails, unless `mistake` is empty.
+  void blame(const std::string &contender, const std::string &mistake) {
+    if (!mistake.empty())
+      set(Status::Failed, contender + " " + mistake);
   }
 };
 

@@ -1,11 +1,10 @@
 #ifndef TALLY_TOOLS_BENCH_PLATFORM_H
 #define TALLY_TOOLS_BENCH_PLATFORM_H
 
-#include "runtime/Device.h"
+#include "tally/Device.h"
 #include "tally/Error.h"
+#include "tools/bench/Timing.h"
 #include "tools/bench/Work.h"
-
-#include <chrono>
 
 namespace tally::bench {
 
@@ -29,9 +28,19 @@ public:
             memory.get() + 3 * bufferBytes};
   }
 
-  /// Both run after earlier work, on multiples of 16 bytes.
+  /// These run after earlier work, on multiples of 16 bytes.
+  virtual void set(std::byte *to, std::byte value, size_t bytes) = 0;
   virtual void copy(std::byte *to, const std::byte *from, size_t bytes) = 0;
   virtual bool equal(const std::byte *a, const std::byte *b, size_t bytes) = 0;
+
+  /// Repeats the first `period` bytes of `data` until `bytes` are filled.
+  void repeat(std::byte *data, size_t period, size_t bytes) {
+    for (size_t done = period; done < bytes; done *= 2)
+      copy(data + done, data, std::min(done, bytes - done));
+  }
+  bool repeats(const std::byte *data, size_t period, size_t bytes) {
+    return bytes <= period || equal(data, data + period, bytes - period);
+  }
 
   /// `waits` is as in Contender.
   virtual Replay record(std::function<void()> launches, bool waits) = 0;
@@ -39,6 +48,12 @@ public:
   /// Plain kernels that move the bytes of `work` and do next to nothing else.
   virtual std::vector<Contender> ceilings(const Work &work) = 0;
   virtual std::vector<Contender> peers(const Work &work) = 0;
+  /// For f32 sums of `a`, by i64 offsets in `b`, into `out`.
+  virtual std::vector<Contender> segmentPeers(uint64_t segments) = 0;
+
+  /// The driver calls that start the same kernels as `launches`, and no more.
+  virtual std::function<void()>
+  bareLaunches(const std::function<void()> &launches) = 0;
 
   const std::shared_ptr<Device> device;
   const std::unique_ptr<Stream> stream;
@@ -48,12 +63,11 @@ public:
 protected:
   /// Seconds from the device's being idle until it has finished `launches`.
   double wallTime(const std::function<void()> &launches) const {
-    using Clock = std::chrono::steady_clock;
     stream->synchronize();
-    Clock::time_point start = Clock::now();
-    launches();
-    stream->synchronize();
-    return std::chrono::duration<double>(Clock::now() - start).count();
+    return secondsOf([&] {
+      launches();
+      stream->synchronize();
+    });
   }
 
 private:

@@ -1,9 +1,13 @@
 #include "tools/bench/Reference.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cmath>
+#include <cstring>
 
 namespace tally::bench {
 namespace {
@@ -111,6 +115,23 @@ std::vector<ExpectedScalar> expectedScalars(Op op, const Data &a) {
   }
 }
 
+std::string compare(llvm::ArrayRef<Number> results,
+                    llvm::ArrayRef<ExpectedScalar> expected) {
+  if (results.size() != expected.size())
+    return llvm::formatv("gave {0} results, not {1}", results.size(),
+                         expected.size());
+
+  for (auto [result, right] : llvm::zip(results, expected)) {
+    bool close = std::abs(result - right.value) <=
+                 right.tolerance * std::abs(right.value);
+    if (!close)
+      return llvm::formatv("gave {0} = {1}, not {2}", right.name,
+                           llvm::format("%.20Lg", result),
+                           llvm::format("%.20Lg", right.value));
+  }
+  return "";
+}
+
 /// A sum or product in double rounds to the narrower float types as the exact
 /// one does.
 static uint64_t expectedElement(Op op, DType dtype, uint64_t a, uint64_t b) {
@@ -139,6 +160,15 @@ std::vector<uint64_t> expectedPeriod(Op op, const Data &a, const Data &b) {
   for (size_t i = 0; i < period.size(); ++i)
     period[i] = expectedElement(op, a.dtype, a.period[i], b.period[i]);
   return period;
+}
+
+std::vector<std::byte> pack(DType dtype,
+                            const std::vector<uint64_t> &elements) {
+  size_t size = bytesOf(dtype);
+  std::vector<std::byte> bytes(elements.size() * size);
+  for (size_t i = 0; i < elements.size(); ++i)
+    std::memcpy(&bytes[i * size], &elements[i], size);
+  return bytes;
 }
 
 } // namespace tally::bench

@@ -26,57 +26,83 @@ static const char *statusName(Status status) {
 }
 
 static double gigabytesPerSecond(const Job &job, double seconds) {
-  return job.row.work.movedBytes() / seconds / 1e9;
+  return job.row.task->facts().movedBytes / seconds / 1e9;
 }
 
-static double percentOfCeiling(const Outcome &outcome, double seconds) {
-  return 100 * outcome.ceiling.seconds / seconds;
-}
-
-/// Only right results under the default schedule get a verdict.
+/// Only right results under the default schedule get a verdict, and only if the
+/// peer that the target names was timed.
 static std::optional<bool> metTarget(const Job &job, const Outcome &outcome) {
-  auto [percent, timesCub] = job.row.target;
-  if (outcome.status != Status::Ok || !job.schedule.empty() ||
-      (!percent && !timesCub))
+  if (outcome.status != Status::Ok || !outcome.seconds || !job.schedule.empty())
     return std::nullopt;
-  double seconds = *outcome.seconds;
-  auto trailsCub = [&](const Timing &peer) {
-    return peer.name == cubName && peer.seconds / seconds < *timesCub;
-  };
-  return percentOfCeiling(outcome, seconds) >= percent.value_or(0) &&
-         !(timesCub && llvm::any_of(outcome.peers, trailsCub));
+  const Target &target = job.row.target;
+  auto peer = std::ranges::find(outcome.peers, target.peer, &Timing::name);
+  if ((target.timesPeer || target.mostSecondsOverPeer) &&
+      peer == outcome.peers.end())
+    return std::nullopt;
+
+  std::vector<double> limits;
+  if (target.percentOfCeiling && outcome.ceiling)
+    limits.push_back(outcome.ceiling->seconds * 100 / *target.percentOfCeiling);
+  if (target.timesPeer)
+    limits.push_back(peer->seconds / *target.timesPeer);
+  if (target.mostSeconds)
+    limits.push_back(*target.mostSeconds);
+  if (target.mostSecondsOverPeer)
+    limits.push_back(peer->seconds + *target.mostSecondsOverPeer);
+  if (limits.empty())
+    return std::nullopt;
+  return *outcome.seconds <= std::ranges::min(limits);
 }
 
 static std::string describe(const Target &target) {
   std::vector<std::string> parts;
   if (target.percentOfCeiling)
     parts.push_back(formatv("{0:F0}%", *target.percentOfCeiling));
-  if (target.timesCub)
-    parts.push_back(formatv("{0:F2}x {1}", *target.timesCub, cubName));
+  if (target.timesPeer)
+    parts.push_back(formatv("{0:F2}x {1}", *target.timesPeer, target.peer));
+  if (target.mostSeconds)
+    parts.push_back(formatv("{0:F0} ms", *target.mostSeconds * 1e3));
+  if (target.mostSecondsOverPeer)
+    parts.push_back(
+        formatv("{0:F0} us over", *target.mostSecondsOverPeer * 1e6));
   return llvm::join(parts, ", ");
+}
+
+static void printTimes(llvm::raw_ostream &os, const Job &job,
+                       const Outcome &outcome, double seconds) {
+  const std::optional<Timing> &ceiling = outcome.ceiling;
+  os << formatv("{0,10:F2}", seconds * 1e6);
+  if (ceiling)
+    os << formatv("{0,8:F1}{1,7:F1}%", gigabytesPerSecond(job, seconds),
+                  100 * ceiling->seconds / seconds);
+  if (!job.schedule.empty())
+    return;
+
+  std::optional<bool> met = metTarget(job, outcome);
+  const char *verdict = met.value_or(false) ? "met" : "missed";
+  os << formatv("  {0,-14} {1,-7}", describe(job.row.target),
+                met ? verdict : "");
+  if (ceiling)
+    os << formatv("{0,7:F1}", gigabytesPerSecond(job, ceiling->seconds));
+  for (const Timing &part : outcome.parts)
+    os << formatv("  {0} {1:F1} ms", part.name, part.seconds * 1e3);
+  for (const Timing &peer : outcome.peers) {
+    os << "  " << peer.name;
+    if (ceiling)
+      os << formatv(" {0:F1}%", 100 * ceiling->seconds / peer.seconds);
+    else
+      os << formatv(" {0:F2} us", peer.seconds * 1e6);
+    os << formatv(" ({0:F2}x)", peer.seconds / seconds);
+  }
 }
 
 static void printLine(llvm::raw_ostream &os, const Job &job,
                       const Outcome &outcome) {
-  bool isDefault = job.schedule.empty();
-  os << formatv("{0,-24}", isDefault ? job.row.name : "");
-  if (auto seconds = outcome.seconds) {
-    os << formatv("{0,10:F2}{1,8:F1}{2,7:F1}%", *seconds * 1e6,
-                  gigabytesPerSecond(job, *seconds),
-                  percentOfCeiling(outcome, *seconds));
-    if (isDefault) {
-      std::optional<bool> met = metTarget(job, outcome);
-      const char *verdict = met.value_or(false) ? "met" : "missed";
-      os << formatv("  {0,-15}{1,-7}{2,7:F1}", describe(job.row.target),
-                    met ? verdict : "",
-                    gigabytesPerSecond(job, outcome.ceiling.seconds));
-    }
-    for (const Timing &peer : outcome.peers)
-      os << formatv("  {0} {1:F1}% ({2:F2}x)", peer.name,
-                    percentOfCeiling(outcome, peer.seconds),
-                    peer.seconds / *seconds);
-  }
-  if (!isDefault)
+  if (job.schedule.empty())
+    os << formatv("{0,-31}", job.row.name);
+  if (outcome.seconds)
+    printTimes(os, job, outcome, *outcome.seconds);
+  if (!job.schedule.empty())
     os << "  " << job.schedule;
   if (outcome.status != Status::Ok)
     os << "  " << statusName(outcome.status) << ": "
@@ -89,19 +115,29 @@ static std::string jsonText(const std::string &text) {
   return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
+static llvm::json::Value toJson(const Target &target) {
+  bool namesPeer = target.timesPeer || target.mostSecondsOverPeer;
+  return llvm::json::Object{
+      {"percent_of_ceiling", target.percentOfCeiling},
+      {"peer", namesPeer ? std::optional(target.peer) : std::nullopt},
+      {"times_peer", target.timesPeer},
+      {"most_seconds", target.mostSeconds},
+      {"most_seconds_over_peer", target.mostSecondsOverPeer}};
+}
+
 static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
-  const Work &work = job.row.work;
-  llvm::json::Object row{
-      {"name", job.row.name},
-      {"kernel", kernelName(work.op)},
-      {"dtype", std::string(nameOf(work.dtype))},
-      {"elements", work.count},
-      {"bytes", work.movedBytes()},
-      {"status", statusName(outcome.status)},
-      {"target", llvm::json::Object{{"percent_of_ceiling",
-                                     job.row.target.percentOfCeiling},
-                                    {"times_cub", job.row.target.timesCub}}},
-      {"met", metTarget(job, outcome)}};
+  Facts facts = job.row.task->facts();
+  llvm::json::Object row{{"name", job.row.name},
+                         {"kernel", facts.kernel},
+                         {"dtype", std::string(nameOf(facts.dtype))},
+                         {"elements", facts.elements},
+                         {"bytes", facts.movedBytes},
+                         {"columns", facts.columns},
+                         {"axis", facts.axis},
+                         {"segments", facts.segments},
+                         {"status", statusName(outcome.status)},
+                         {"target", toJson(job.row.target)},
+                         {"met", metTarget(job, outcome)}};
   if (!job.schedule.empty())
     row["schedule"] = jsonText(job.schedule);
   if (outcome.status != Status::Ok)
@@ -110,15 +146,20 @@ static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
     return row;
 
   auto speed = [&](const Timing &timing) -> llvm::json::Value {
-    return llvm::json::Object{
-        {"name", timing.name},
-        {"seconds", timing.seconds},
-        {"gb_per_s", gigabytesPerSecond(job, timing.seconds)},
-        {"percent_of_ceiling", percentOfCeiling(outcome, timing.seconds)}};
+    llvm::json::Object fields{{"name", timing.name},
+                              {"seconds", timing.seconds}};
+    if (outcome.ceiling) {
+      fields["gb_per_s"] = gigabytesPerSecond(job, timing.seconds);
+      fields["percent_of_ceiling"] =
+          100 * outcome.ceiling->seconds / timing.seconds;
+    }
+    return fields;
   };
   row["device"] = jsonText(outcome.device);
   row["tally"] = speed({"Tally", *outcome.seconds});
-  row["ceiling"] = speed(outcome.ceiling);
+  if (outcome.ceiling)
+    row["ceiling"] = speed(*outcome.ceiling);
+  row["parts"] = llvm::json::Array(llvm::map_range(outcome.parts, speed));
   row["peers"] = llvm::json::Array(llvm::map_range(outcome.peers, speed));
   return row;
 }
@@ -131,7 +172,7 @@ void Report::begin(unsigned cpuThreads) const {
 
 void Report::addDevice(const std::string &description) const {
   table() << description << "\n"
-          << formatv("{0,-24}{1,10}{2,8}{3,8}  {4,-22}{5,7}  {6}\n", "row",
+          << formatv("{0,-31}{1,10}{2,8}{3,8}  {4,-22}{5,7}  {6}\n", "row",
                      "time, us", "GB/s", "share", "target", "ceiling",
                      "peer's share (Tally's speed-up)");
   llvm::outs().flush();

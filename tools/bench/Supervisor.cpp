@@ -26,10 +26,9 @@ struct Progress {
 
 class Supervisor {
 public:
-  Supervisor(std::span<const Job> jobs, unsigned cpuThreads,
-             const Report &report, Progress &progress)
-      : jobs(jobs), cpuThreads(cpuThreads), report(report), progress(progress) {
-  }
+  Supervisor(std::span<const Job> jobs, Settings settings, const Report &report,
+             Progress &progress)
+      : jobs(jobs), settings(settings), report(report), progress(progress) {}
 
   void run();
 
@@ -40,7 +39,7 @@ private:
   void finishJob(Status status, const std::string &reason);
 
   std::span<const Job> jobs;
-  unsigned cpuThreads;
+  Settings settings;
   const Report &report;
   Progress &progress;
   bool mayCompileAhead = true;
@@ -81,7 +80,7 @@ void Supervisor::work() noexcept {
   try {
     platform = mine.front().row.processor == Processor::Gpu
                    ? openGpuPlatform()
-                   : openCpuPlatform(cpuThreads);
+                   : openCpuPlatform(settings.cpuThreads);
   } catch (const Error &error) {
     bool absent = dynamic_cast<const Unavailable *>(&error) != nullptr;
     for (size_t i = 0; i < mine.size(); ++i)
@@ -90,7 +89,7 @@ void Supervisor::work() noexcept {
   }
   report.addDevice(platform->device->description());
 
-  Bench bench(std::move(platform));
+  Bench bench(std::move(platform), settings.withPeers);
   if (mayCompileAhead) {
     progress.compilingAhead = true;
     bench.compileAhead(mine);
@@ -136,15 +135,15 @@ void Supervisor::run() {
   }
 }
 
-bool runJobs(std::span<const Job> jobs, unsigned cpuThreads,
+bool runJobs(std::span<const Job> jobs, Settings settings,
              const Report &report) {
   void *shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   require(shared != MAP_FAILED, "mmap");
   Progress &progress = *new (shared) Progress;
 
-  report.begin(cpuThreads);
-  Supervisor(jobs, cpuThreads, report, progress).run();
+  report.begin(settings.cpuThreads);
+  Supervisor(jobs, settings, report, progress).run();
   report.end();
 
   bool succeeded = !progress.anyFailed;

@@ -1,72 +1,56 @@
 #include "tools/bench/TallyContender.h"
 
-#include "StatisticsSource.h"
 #include "compiler/jit/Kernel.h"
-#include "tools/bench/Data.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <cstring>
 
 namespace tally::bench {
 
-static Kernel kernelFor(const Job &job) {
-  const Work &work = job.row.work;
-  Kernel kernel =
-      work.op == Op::Statistics
-          ? Kernel::fromSource(statisticsSource, "examples/statistics.mlir")
-          : Kernel::fromLibrary(kernelName(work.op), work.dtype);
-  return job.schedule.empty() ? kernel : withSchedule(kernel, job.schedule);
-}
-
-/// Result i, if it is a scalar, goes to word i of Operands::results.
-static Call makeCall(const Signature &signature, const Work &work,
-                     const Device &device, const Operands &operands) {
-  auto tensor = [&](std::byte *data) {
-    return View{&device, data, work.dtype, {work.count}};
-  };
-  Call call;
-  call.arguments.emplace_back(tensor(operands.a));
-  if (work.traffic() == Traffic::TwoReadsOneWrite)
-    call.arguments.emplace_back(tensor(operands.b));
-  if (work.op == Op::ScaleCheck)
-    call.arguments.emplace_back(
-        Scalar{DType::F32, floatBits(DType::F32, scale)});
-
-  for (const Parameter &result : signature.results) {
-    std::byte *word = operands.results + call.results.size() * sizeof(uint64_t);
-    if (result.inPlaceOf)
-      call.results.emplace_back(Omitted{});
-    else if (result.isTensor)
-      call.results.emplace_back(tensor(operands.out));
-    else
-      call.results.emplace_back(View{&device, word, result.dtype, {}});
-  }
-  return call;
-}
-
-static std::vector<Number> decode(const Signature &signature,
+static std::vector<Number> decode(const std::vector<DType> &types,
                                   const std::byte *words) {
   std::vector<Number> values;
-  for (const Parameter &result : signature.results) {
+  for (DType dtype : types) {
     uint64_t bits = 0;
     std::memcpy(&bits, words, sizeof(bits));
     words += sizeof(bits);
-    if (!result.isTensor)
-      values.push_back(valueOf(result.dtype, bits));
+    values.push_back(valueOf(dtype, bits));
   }
   return values;
 }
 
 Contender compileTally(const Job &job, const Platform &platform) {
-  Kernel kernel = kernelFor(job);
-  auto launch = [kernel, &platform](const Work &work,
-                                    const Operands &operands) {
-    kernel.launch(*platform.stream, makeCall(kernel.signature(), work,
-                                             *platform.device, operands));
+  std::shared_ptr<const Task> task = job.row.task;
+  Kernel kernel = task->kernel();
+  if (!job.schedule.empty())
+    kernel = withSchedule(kernel, job.schedule);
+
+  // The results that the task leaves out each get a word of Operands::results.
+  const Device &device = *platform.device;
+  size_t placed = task->call(device, platform.operandsAt(0)).results.size();
+  std::vector<DType> scalars;
+  for (const Parameter &result :
+       llvm::drop_begin(kernel.signature().results, placed))
+    scalars.push_back(result.dtype);
+
+  auto launch = [=, &device, &platform](const Operands &operands) {
+    Call call = task->call(device, operands);
+    for (auto [i, dtype] : llvm::enumerate(scalars))
+      call.results.emplace_back(
+          View{&device, operands.results + i * sizeof(uint64_t), dtype, {}});
+    kernel.launch(*platform.stream, call);
   };
-  const Work &work = job.row.work;
-  launch({work.op, work.dtype, leafSize}, platform.operandsAt(0));
-  return {"Tally", std::bind_front(launch, work),
-          std::bind_front(decode, kernel.signature())};
+  launch(platform.operandsAt(0));
+  return {"Tally", launch, std::bind_front(decode, scalars)};
+}
+
+std::vector<Number> valuesOf(const std::vector<Scalar> &scalars) {
+  std::vector<Number> values;
+  values.reserve(scalars.size());
+  for (auto [dtype, bits] : scalars)
+    values.push_back(valueOf(dtype, bits));
+  return values;
 }
 
 } // namespace tally::bench

@@ -1,14 +1,15 @@
 #ifndef TALLY_TOOLS_BENCH_TALLYCONTENDER_H
 #define TALLY_TOOLS_BENCH_TALLYCONTENDER_H
 
-#include "tools/bench/Platform.h"
 #include "tools/bench/Rows.h"
 
 namespace tally::bench {
 
-/// Tally's kernel for a job, compiled for the platform by a launch over the
-/// first leaf of its buffers. Throws an Error if the compiler refuses.
+/// Tally's kernel for a job, compiled for the platform by a launch over its
+/// buffers. Throws an Error if the compiler refuses.
 Contender compileTally(const Job &job, const Platform &platform);
+
+std::vector<Number> valuesOf(const std::vector<Scalar> &scalars);
 
 } // namespace tally::bench
 

@@ -62,8 +62,10 @@ struct Work {
 /// yet repeating it drives none to zero or Inf.
 inline constexpr float scale = -1;
 
-/// The peer that the targets of GPU rows refer to.
+/// The peers that the targets of GPU rows refer to.
 inline constexpr const char *cubName = "CUB";
+inline constexpr const char *thrustName = "thrust::reduce";
+inline constexpr const char *bareName = "bare launches";
 
 /// Room for the scalar results of one launch.
 inline constexpr size_t resultBytes = 256;

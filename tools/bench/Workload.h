@@ -4,6 +4,8 @@
 #include "tools/bench/Platform.h"
 #include "tools/bench/Reference.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 namespace tally::bench {
 
 struct Measurement {
@@ -20,43 +22,52 @@ struct Measurement {
 /// finds its data in a cache.
 class Workload {
 public:
-  Workload(Platform &platform, Work work);
+  virtual ~Workload() = default;
 
-  /// The fastest of these ceilings, whose results mean nothing.
-  Contender pickFastest(const std::vector<Contender> &ceilings);
+  /// The position of the fastest of these ceilings, whose results mean nothing.
+  size_t pickFastest(const std::vector<Contender> &ceilings);
 
   /// Times the contender, then checks the very launches that were timed.
   Measurement timeAndCheck(const Contender &contender,
                            const Contender *ceiling = nullptr);
 
-private:
-  /// Inputs, and the right results for them.
-  struct Case {
-    Data a;
-    std::vector<ExpectedScalar> scalars;
-    std::vector<std::byte> writtenPeriod;
-  };
+  /// For a workload that writes no tensor.
+  std::string checkOneLaunch(const Contender &contender);
 
-  Case makeCase(Data a) const;
-  Platform::Replay record(const Contender &contender);
-  /// The replays take turns, so that a machine whose speed drifts treats them
-  /// alike.
-  std::vector<double>
-  medianSeconds(const std::vector<Platform::Replay> &replays) const;
+  virtual std::vector<Contender> peers() = 0;
+
+  /// Flat work that moves the same bytes.
+  const Work ceilingWork;
+
+protected:
+  /// Copies lie `slotBytes` apart, which is a multiple of 256.
+  Workload(Platform &platform, size_t slotBytes, Work ceilingWork);
+
+  /// Restores the inputs that are timed, if a check has put others there.
+  virtual void loadTimedInputs() {}
+  /// Runs `replay` over poisoned outputs, and says what was wrong, if anything.
+  virtual std::string check(const Contender &contender,
+                            llvm::function_ref<void()> replay) = 0;
+
+  /// Fills each slot that the workload or its ceiling uses.
   void fill(std::byte *buffer, const Data &data);
-  void prepare(const Case &input);
-  std::string checkScalars(const Contender &contender, const Case &input);
-  std::string checkTensor(const Case &input);
+  /// Fills what a launch must write, so that an earlier result cannot pass.
+  void poisonScalars();
+  void poisonOutputs();
+
+  std::string checkScalars(const Contender &contender,
+                           llvm::ArrayRef<ExpectedScalar> expected);
+  bool slotsAreEqual(const std::byte *buffer);
 
   Platform &platform;
-  Work work;
-  size_t copies;
-  Operands buffers;
-  Data b;
-  /// The first is timed. A second has NaN and Inf, for ops that look for them.
-  std::vector<Case> cases;
-  /// The case whose inputs are in the buffers, if any.
-  const Case *loaded = nullptr;
+  const size_t slotBytes;
+  const size_t copies;
+  const Operands buffers;
+
+private:
+  size_t copiesOf(size_t bytes) const;
+  /// The replay gives the time of one launch.
+  Platform::Replay record(const Contender &contender, size_t spacing);
 };
 
 } // namespace tally::bench

@@ -117,6 +117,32 @@ PYTORCH: dict[str, list[Peer]] = {
 }
 
 
+def numpy_softmax(x: Any, out: Any) -> Any:
+    np.subtract(x, x.max(1, keepdims=True), out=out)
+    np.exp(out, out=out)
+    return np.divide(out, out.sum(1, keepdims=True), out=out)
+
+
+def peers_for(row: dict[str, Any]) -> tuple[list[Peer], list[Peer]]:
+    """NumPy's and PyTorch's, which take flat arrays."""
+    shape, axis = (-1, row["columns"]), row["axis"]
+    if row["kernel"] == "softmax":
+        return (
+            [lambda a, b, out: numpy_softmax(a.reshape(shape), out.reshape(shape))],
+            [lambda a, b, out: torch.softmax(a.view(shape), 1, out=out.view(shape))],
+        )
+    if axis is not None:
+        sums = unary(lambda x: x.reshape(shape).sum(axis))
+        return sums, sums
+    if row["segments"]:
+        offsets = torch.arange(row["segments"] + 1) * row["elements"] // row["segments"]
+        return (
+            unary(lambda x: np.add.reduceat(x, offsets.numpy()[:-1])),
+            unary(lambda x: torch.segment_reduce(x, "sum", offsets=offsets)),
+        )
+    return NUMPY[row["kernel"]], PYTORCH[row["kernel"]]
+
+
 class Arrays:
     """Random operands of one type, which both libraries see without a copy."""
 
@@ -155,6 +181,8 @@ def result_of(peer: Peer, operands: tuple[Any, ...], arrays: Arrays) -> Any:
     result = peer(*operands)
     if getattr(result, "shape", ()) == operands[0].shape:
         result = (a if result is operands[0] else out).clone()
+    elif getattr(result, "shape", ()):
+        result = torch.as_tensor(result).clone()
     else:
         scalars = result if isinstance(result, tuple) else (result,)
         result = torch.tensor([float(s) for s in scalars], dtype=torch.float64)
@@ -162,11 +190,12 @@ def result_of(peer: Peer, operands: tuple[Any, ...], arrays: Arrays) -> Any:
     return result
 
 
-def time_peers(kernel: str, arrays: Arrays) -> dict[str, float]:
+def time_peers(row: dict[str, Any], arrays: Arrays) -> dict[str, float]:
     """Returns each library's best time. All their results must agree."""
+    numpy_peers, pytorch_peers = peers_for(row)
     libraries = {
-        "NumPy": (NUMPY[kernel], arrays.for_numpy()),
-        "PyTorch": (PYTORCH[kernel], arrays.for_pytorch()),
+        "NumPy": (numpy_peers, arrays.for_numpy()),
+        "PyTorch": (pytorch_peers, arrays.for_pytorch()),
     }
     first, *others = (
         result_of(peer, copies[0], arrays)
@@ -174,9 +203,10 @@ def time_peers(kernel: str, arrays: Arrays) -> dict[str, float]:
         for peer in peers
     )
     # Some of their float sums are far less accurate than Tally's.
-    tolerance = 1e-2 if kernel in ("sum", "health", "var") else 0
-    if not all(torch.allclose(other, first, tolerance, 0) for other in others):
-        sys.exit(f"{kernel}: NumPy and PyTorch disagree: {first}, {others}")
+    sums = row["kernel"] in ("sum", "health", "var", "softmax")
+    tolerances = (1e-2, 1e-6) if sums else (0, 0)
+    if not all(torch.allclose(other, first, *tolerances) for other in others):
+        sys.exit(f"{row['name']}: NumPy and PyTorch disagree: {first}, {others}")
     return {
         name: min(median_seconds(peer, copies) for peer in peers)
         for name, (peers, copies) in libraries.items()
@@ -206,24 +236,27 @@ def main() -> None:
     print(
         f"NumPy {np.__version__}, PyTorch {torch.__version__}, "
         f"{report['cpu_threads']} threads; speeds in GB/s\n"
-        f"{'row':24}{'Tally':>8}{'NumPy':>8}{'PyTorch':>8}{'speed-up':>10}  target"
+        f"{'row':28}{'Tally':>8}{'NumPy':>8}{'PyTorch':>8}{'speed-up':>10}  target"
     )
     for dtype in TYPES:
-        rows = [row for row in report["rows"] if row["dtype"] == dtype]
+        rows = [
+            row
+            for row in report["rows"]
+            if row["dtype"] == dtype and row["kernel"] in (*NUMPY, "softmax")
+        ]
         if not rows:
             continue
         arrays = Arrays(dtype, rows[0]["elements"])
         for row in rows:
             ours = row["tally"]["seconds"]
-            theirs = time_peers(row["kernel"], arrays).values()
+            theirs = time_peers(row, arrays).values()
             speeds = "".join(f"{row['bytes'] / s / 1e9:8.1f}" for s in (ours, *theirs))
             speed_up = min(theirs) / ours
-            target = TARGETS.get(row["kernel"], DEFAULT_TARGET)
-            verdict = "met" if speed_up >= target else "missed"
-            print(
-                f"{row['name']:24}{speeds}{speed_up:9.2f}x  {target:g}x {verdict}",
-                flush=True,
-            )
+            line = f"{row['name']:28}{speeds}{speed_up:9.2f}x"
+            if row["axis"] is None and row["segments"] is None:
+                target = TARGETS.get(row["kernel"], DEFAULT_TARGET)
+                line += f"  {target:g}x {'met' if speed_up >= target else 'missed'}"
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ for binary in "${binaries[@]}"; do
     grep -Ev "^($libraries)\.so" || true)
   [[ -z $foreign ]] || fail "$binary needs $foreign, which may be missing there"
 done
-cp -r examples tools/gpu/run.sh "$root"
+cp -r examples tools/bench/gpu_peers.py tools/gpu/run.sh "$root"
 cp test/real/*.py "$root/test/real"
 
 tar -C "$staging" -cf - tally-gpu | xz -1 --threads=0 >"$staging/archive"

@@ -4,19 +4,25 @@ set -uo pipefail
 
 usage() {
   cat <<'END'
-usage: run.sh [--logs DIR] [--jobs N] [--rows REGEX] [STEP...]
+usage: run.sh [OPTION...] [STEP...]
 
-Runs the steps given, or all, and exits with 1 if any failed.
+Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
 
-  conformance  the unit tests and the conformance suite, on the CPU and the GPU
+  conformance  every test program, on the CPU and the GPU
+  rows         only the GPU's conformance tests of rows
+  tests        only the tests that --tests matches
   memcheck     the GPU's conformance tests under compute-sanitizer, but for
   racecheck      those of more than 2^31 elements
   real         scale_check on real gradients against PyTorch
   bench        tally-bench
+  pytorch      PyTorch on the rows of the last bench that it has a peer for
 
-  --logs DIR   gets STEP.log, or bench.json (default: logs)
-  --jobs N     test processes at once (default: one a core)
-  --rows REGEX the rows for bench (default: all; ^gpu leaves out the CPU's)
+  --logs DIR        gets STEP.log, or bench.json (default: logs)
+  --jobs N          test processes at once (default: one a core)
+  --tests FILTER    a GoogleTest filter, for tests, memcheck and racecheck
+  --rows REGEX      the rows for bench (default: all; ^gpu leaves out the CPU's)
+  --schedules FILE  schedules for bench to try
+  --no-peers        bench times only Tally and the ceilings
 END
 }
 
@@ -26,10 +32,11 @@ refuse() {
 }
 
 root=$(dirname "$(realpath "$0")")
-readonly all_steps=(conformance memcheck racecheck real bench)
+readonly default_steps=(conformance memcheck racecheck real bench pytorch)
 logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
-rows=.
+tests=
+bench_options=()
 steps=()
 
 # run_shards LOG FILTER COMMAND...
@@ -77,21 +84,41 @@ summarize() {
     }' "$1"
 }
 
-step_conformance() {
-  local log=$logs/conformance.log program
-  : >"$log"
-  for program in tally-unit-tests tally-conformance; do
-    run_shards "$log" '-*Ptxas*:*MemoryRanOut*' "$root/bin/$program"
+# run_programs LOG FILTER
+run_programs() {
+  local program
+  for program in "$root"/bin/tally-{*-tests,conformance}; do
+    run_shards "$1" "$2" "$program"
   done
+}
+
+step_conformance() {
+  local log=$logs/conformance.log
+  : >"$log"
+  run_programs "$log" '-*Ptxas*:*MemoryRanOut*'
   # Alone, because it takes all of the GPU's memory.
   jobs=1 run_shards "$log" '*MemoryRanOut*' "$root/bin/tally-unit-tests"
+  summarize "$log"
+}
+
+step_rows() {
+  local log=$logs/rows.log
+  : >"$log"
+  run_shards "$log" 'Rows*/cuda' "$root/bin/tally-conformance"
+  summarize "$log"
+}
+
+step_tests() {
+  local log=$logs/tests.log
+  : >"$log"
+  run_programs "$log" "$tests"
   summarize "$log"
 }
 
 sanitize() {
   local log=$logs/$1.log
   : >"$log"
-  run_shards "$log" '*cuda*-Huge*' compute-sanitizer --tool "$1" \
+  run_shards "$log" "${tests:-*cuda*-Huge*}" compute-sanitizer --tool "$1" \
     --error-exitcode 99 --print-limit 20 "$root/bin/tally-conformance"
   summarize "$log"
 }
@@ -106,9 +133,15 @@ step_real() {
 }
 
 step_bench() {
-  "$root/bin/tally-bench" --filter "$rows" --json >"$logs/bench.json" || return
+  "$root/bin/tally-bench" "${bench_options[@]}" --json >"$logs/bench.json" ||
+    return
   # Skipping is no error to tally-bench, but the GPU is why this script runs.
   ! grep -q '"status":"skipped"' "$logs/bench.json"
+}
+
+step_pytorch() {
+  python3 -u "$root/gpu_peers.py" "$logs/bench.json" 2>&1 |
+    tee "$logs/pytorch.log"
 }
 
 while (($#)); do
@@ -126,18 +159,31 @@ while (($#)); do
     ;;
   --rows)
     [[ -n ${2-} ]] || refuse "--rows needs a pattern"
-    rows=$2
+    bench_options+=(--filter "$2")
     shift
     ;;
+  --tests)
+    [[ -n ${2-} ]] || refuse "--tests needs a filter"
+    tests=$2
+    shift
+    ;;
+  --schedules)
+    [[ -r ${2-} ]] || refuse "--schedules needs a file that can be read"
+    bench_options+=(--schedules "$2")
+    shift
+    ;;
+  --no-peers) bench_options+=(--no-peers) ;;
   *)
     [[ $(type -t "step_$1") == function ]] ||
-      refuse "unknown step '$1'; the steps are ${all_steps[*]}"
+      refuse "unknown step '$1'; --help lists them"
     steps+=("$1")
     ;;
   esac
   shift
 done
-((${#steps[@]})) || steps=("${all_steps[@]}")
+((${#steps[@]})) || steps=("${default_steps[@]}")
+[[ -n $tests || " ${steps[*]} " != *" tests "* ]] ||
+  refuse "the step 'tests' needs --tests"
 [[ -d $root/bin ]] || refuse "run the copy in the archive that pack.sh makes"
 mkdir -p -- "$logs" || exit 2
 

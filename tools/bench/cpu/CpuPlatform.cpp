@@ -11,6 +11,11 @@ public:
   explicit CpuPlatform(unsigned threads)
       : Platform(openCpu(threads), size_t(1) << 30), team(threads) {}
 
+  void set(std::byte *to, std::byte value, size_t bytes) override {
+    stream->synchronize();
+    std::fill_n(to, bytes, value);
+  }
+
   void copy(std::byte *to, const std::byte *from, size_t bytes) override {
     stream->upload(to, from, bytes);
   }
@@ -31,6 +36,11 @@ public:
 
   /// NumPy and PyTorch are timed by cpu_peers.py.
   std::vector<Contender> peers(const Work &) override { return {}; }
+  std::vector<Contender> segmentPeers(uint64_t) override { return {}; }
+
+  std::function<void()> bareLaunches(const std::function<void()> &) override {
+    throw Error("the CPU has no driver");
+  }
 
 private:
   Team team;

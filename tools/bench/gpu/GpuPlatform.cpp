@@ -1,4 +1,5 @@
 #include "tools/bench/Platform.h"
+#include "tools/bench/gpu/BareLaunches.h"
 #include "tools/bench/gpu/Kernels.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -40,6 +41,10 @@ public:
         gpuCeilings({Op::Sum, DType::U8, bytes}, gpu).front().launch;
   }
 
+  void set(std::byte *to, std::byte value, size_t bytes) override {
+    check(cudaMemsetAsync(to, int(value), bytes, gpu.stream), "filling");
+  }
+
   void copy(std::byte *to, const std::byte *from, size_t bytes) override {
     check(
         cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu.stream),
@@ -56,8 +61,9 @@ public:
         evictCache();
         return wallTime(launches);
       };
-    return
-        [this, graph = capture(launches)] { return deviceTime(graph.get()); };
+    return [this, graph = instantiate(capture(launches).get())] {
+      return deviceTime(graph.get());
+    };
   }
 
   std::vector<Contender> ceilings(const Work &work) override {
@@ -67,7 +73,18 @@ public:
   std::vector<Contender> peers(const Work &work) override {
     std::vector<Contender> all = libraryPeers(work, gpu);
     llvm::append_range(all, handWrittenPeers(work, gpu));
+    if (work.op == Op::Sum && work.dtype == DType::F32)
+      llvm::append_range(all, thrustSums(work.count, gpu));
     return all;
+  }
+
+  std::vector<Contender> segmentPeers(uint64_t segments) override {
+    return {cubSegmentedSum(segments, gpu)};
+  }
+
+  std::function<void()>
+  bareLaunches(const std::function<void()> &launches) override {
+    return relaunch(capture(launches), gpu.stream);
   }
 
 private:
@@ -76,16 +93,19 @@ private:
     readUnrelated({.a = unrelated.get(), .out = gpu.scratch});
   }
 
-  std::shared_ptr<CUgraphExec_st>
+  std::shared_ptr<CUgraph_st>
   capture(const std::function<void()> &launches) const {
     check(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeRelaxed),
           "beginning a capture");
     launches();
     cudaGraph_t graph = nullptr;
     check(cudaStreamEndCapture(gpu.stream, &graph), "ending a capture");
+    return {graph, cudaGraphDestroy};
+  }
+
+  static std::shared_ptr<CUgraphExec_st> instantiate(cudaGraph_t graph) {
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiate(&executable, graph), "instantiating a graph");
-    check(cudaGraphDestroy(graph), "destroying a graph");
     return {executable, cudaGraphExecDestroy};
   }
 

@@ -32,8 +32,15 @@ std::vector<Contender> gpuCeilings(const Work &work, const Gpu &gpu);
 /// The kernels that people write by hand for `work`, if there are any.
 std::vector<Contender> handWrittenPeers(const Work &work, const Gpu &gpu);
 
-/// CUB and Thrust.
+/// CUB's kernels for `work`, if there are any.
 std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu);
+
+/// See Platform::segmentPeers.
+Contender cubSegmentedSum(uint64_t segments, const Gpu &gpu);
+
+/// `thrust::reduce` of f32 elements to a host value: as it is usually written,
+/// and with scratch memory that is allocated ahead.
+std::vector<Contender> thrustSums(uint64_t count, const Gpu &gpu);
 
 /// Compares any multiple of 16 bytes, and waits.
 bool equalOnGpu(const std::byte *a, const std::byte *b, size_t bytes,

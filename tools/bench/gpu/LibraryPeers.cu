@@ -1,5 +1,4 @@
-// CUB and Thrust, with 32-bit counts and scratch memory allocated ahead. They
-// share a file because reading their headers takes nvcc ten seconds.
+// CUB, with 32-bit counts and scratch memory allocated ahead.
 
 #include "tools/bench/Data.h"
 #include "tools/bench/gpu/Elements.cuh"
@@ -8,11 +7,8 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/reduce.h>
-#include <thrust/system/cuda/execution_policy.h>
 
 #include <cstring>
-#include <memory>
 
 namespace tally::bench {
 namespace {
@@ -168,39 +164,12 @@ Contender transform(const Work &work, const Gpu &gpu) {
   });
 }
 
-struct ScratchAllocator {
-  using value_type = char;
-  Gpu gpu;
-
-  char *allocate(std::ptrdiff_t bytes) const {
-    if (size_t(bytes) > gpu.scratchBytes)
-      throw Error("Thrust needs more scratch memory than it was given");
-    return as<char>(gpu.scratch);
-  }
-  void deallocate(char *, size_t) const {}
-};
-
-Contender thrustSum(const Work &work, const Gpu &gpu) {
-  auto total = std::make_shared<float>();
-  return {"thrust::reduce, wall",
-          [=](const Operands &x) {
-            ScratchAllocator allocator{gpu};
-            *total =
-                thrust::reduce(thrust::cuda::par(allocator).on(gpu.stream),
-                               as<float>(x.a), as<float>(x.a) + work.count);
-          },
-          [=](const std::byte *) { return std::vector<Number>{*total}; },
-          /*waits=*/true};
-}
-
 } // namespace
 
 std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu) {
   bool isF32 = work.dtype == DType::F32;
   switch (work.op) {
   case Op::Sum:
-    if (isF32)
-      return {sum<float>(work, gpu), thrustSum(work, gpu)};
     return {withType(work.dtype, [&](auto element) {
       return sum<decltype(element)>(work, gpu);
     })};
