@@ -16,9 +16,12 @@ add_executable(tally-conformance
   AccuracyTest.cpp
   AxesTest.cpp
   CheckTest.cpp
+  ClipTest.cpp
   CorpusTest.cpp
+  ExamplesTest.cpp
   FunctionTest.cpp
   HarnessTest.cpp
+  HugeRowsTest.cpp
   HugeTest.cpp
   KnownAnswerTest.cpp
   LibraryTest.cpp
@@ -27,6 +30,8 @@ add_executable(tally-conformance
   PiecesTest.cpp
   PtxasTest.cpp
   RandomTest.cpp
+  RowAnswersTest.cpp
+  SameBitsTest.cpp
   ScalarTest.cpp
   SegmentsTest.cpp
   TileTest.cpp

@@ -121,6 +121,10 @@ static std::map<std::string, std::string> specifiedSignatures(DType dtype) {
     signatures["scale_check"] = x + ", scale: " + a +
                                 ", found: bool = 0, overflowed: bool = 0 -> " +
                                 x + " in place, found: bool, overflowed: bool";
+    signatures["unscale_clip"] = x + ", inv_scale: " + a + ", max_norm: " + a +
+                                 " -> " + x +
+                                 " in place, found: bool, norm: " + a +
+                                 ", bad_tensor: i64, bad_index: i64";
   }
   return signatures;
 }

@@ -23,6 +23,7 @@ struct DeviceTest {
   std::string suite;
   std::string name;
   std::function<void(Stream &)> body;
+  Tiles tiles;
 };
 
 } // namespace
@@ -45,8 +46,9 @@ void conformance::addTest(const std::string &suite, const std::string &name,
 
 void conformance::addDeviceTest(const std::string &suite,
                                 const std::string &name,
-                                const std::function<void(Stream &)> &body) {
-  deviceTests.push_back({suite, name, body});
+                                const std::function<void(Stream &)> &body,
+                                Tiles tiles) {
+  deviceTests.push_back({suite, name, body, tiles});
 }
 
 static void addTestsOn(const std::string &label, Stream &stream) {
@@ -70,15 +72,26 @@ static TileOptions machineFor(const std::string &suite) {
           .checking = true};
 }
 
+/// Tests share a machine, so that a kernel that they share compiles once.
+static Stream &tileStreamFor(const std::string &suite) {
+  static std::map<std::string, std::shared_ptr<Stream>> streams;
+  TileOptions options = machineFor(suite);
+  std::shared_ptr<Stream> &stream = streams[options.machine];
+  if (!stream)
+    stream = openTileStream(options);
+  return *stream;
+}
+
 static void addTestsOnTiles() {
   for (const DeviceTest &test : deviceTests)
-    addTest(test.suite, test.name + "/tile", [&test] {
-      try {
-        test.body(*openTileStream(machineFor(test.suite)));
-      } catch (const RightlyRefused &) {
-        testing::Test::RecordProperty("refused", "true");
-      }
-    });
+    if (test.tiles == Tiles::Included)
+      addTest(test.suite, test.name + "/tile", [&test] {
+        try {
+          test.body(tileStreamFor(test.suite));
+        } catch (const RightlyRefused &) {
+          testing::Test::RecordProperty("refused", "true");
+        }
+      });
 }
 
 static void addTestsWithoutGpu(const std::string &reason) {

@@ -11,9 +11,12 @@ namespace conformance {
 void addTest(const std::string &suite, const std::string &name,
              const std::function<void()> &body);
 
+enum class Tiles : uint8_t { Included, LeftOut };
+
 /// Adds `suite.name/cpu`, `suite.name/tile` and `suite.name/cuda`.
 void addDeviceTest(const std::string &suite, const std::string &name,
-                   const std::function<void(tally::Stream &)> &body);
+                   const std::function<void(tally::Stream &)> &body,
+                   Tiles tiles = Tiles::Included);
 
 /// Has `main` call a function that adds tests.
 struct TestFamily {

@@ -21,12 +21,15 @@ int8_t LongRow::get(uint64_t index) const {
   return value;
 }
 
+View LongRow::view(DType dtype, Array shape, uint64_t first) const {
+  return {&stream.device(), memory.get() + first, dtype, std::move(shape)};
+}
+
 Arrays LongRow::run(const Subject &subject, uint64_t length) {
   const Signature &signature = subject.signature();
   Operands operands(stream, signature, Arrays(signature.arguments.size()));
-  View &row = std::get<View>(operands.call.arguments.front());
-  row.data = memory.get();
-  row.shape = {length};
+  operands.call.arguments.front() =
+      view(signature.arguments.front().dtype, {length});
   subject.kernel().launch(stream, operands.call);
   return operands.collect();
 }

@@ -13,6 +13,9 @@ public:
   void set(uint64_t index, int8_t value);
   int8_t get(uint64_t index) const;
 
+  /// A dense array of bytes, from this one on.
+  tally::View view(DType dtype, Array shape, uint64_t first = 0) const;
+
   /// The results of a kernel whose only row is the first `length` of these
   /// bytes. A result that is in place comes back empty.
   Arrays run(const Subject &subject, uint64_t length);
