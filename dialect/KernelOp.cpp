@@ -36,8 +36,7 @@ void KernelOp::getAsmBlockArgumentNames(Region &region,
     setName(argument, parameter.getName());
 }
 
-/// Names end up in file names, command lines and generated code.
-static bool isIdentifier(StringRef name) {
+bool tally::isIdentifier(StringRef name) {
   return !name.empty() && !llvm::isDigit(name.front()) &&
          llvm::all_of(name,
                       [](char c) { return llvm::isAlnum(c) || c == '_'; });

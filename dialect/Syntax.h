@@ -7,6 +7,9 @@
 
 namespace mlir::tally {
 
+/// Names end up in file names, command lines and generated code.
+bool isIdentifier(StringRef name);
+
 /// `[unroll 2, lane 5]`
 FailureOr<SmallVector<Role>> parseLayout(AsmParser &parser);
 void printLayout(AsmPrinter &printer, ArrayRef<Role> layout);

@@ -34,10 +34,10 @@ RUNTIME = ("runtime/", PUBLIC)
 # What a file may include besides the system's headers. The first match counts.
 RULES = [
     (r"include/", (PUBLIC,)),
-    (r"examples/", (PUBLIC,)),
+    (r"examples/", (PUBLIC, *CUDA)),
     (r"dialect/", ("dialect/", *MLIR)),
     (r"compiler/jit/", (*COMPILER, *RUNTIME)),
-    (r"compiler/(builder|library)/", (*COMPILER, PUBLIC)),
+    (r"compiler/(builder|library)/", (*COMPILER, PUBLIC, "runtime/Numbers.h")),
     (r"compiler/", COMPILER),
     (r"runtime/cpu/(CpuModule|Features)\.cpp", (*RUNTIME, *LLVM)),
     (r"runtime/", (*RUNTIME, *DLPACK)),

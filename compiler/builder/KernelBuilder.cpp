@@ -1,197 +1,163 @@
-#include "compiler/builder/KernelBuilder.h"
-#include "compiler/lowering/FromRuntime.h"
+// Arguments, results and the ops that the builder itself makes. `finish` is
+// with the JIT.
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/IRMapping.h"
+#include "compiler/builder/Graph.h"
+#include "dialect/Syntax.h"
+#include "runtime/Numbers.h"
 
-using namespace mlir;
-using namespace mlir::tally;
-using ::tally::DTypeKind;
+using namespace tally::detail;
+using mlir::ImplicitLocOpBuilder;
+using mlir::Type;
+using mlir::ValueRange;
+namespace ir = mlir::tally;
 
-static SmallVector<Value> getValues(ArrayRef<Expr> exprs) {
-  return llvm::map_to_vector(exprs, [](const Expr &e) { return e.value; });
+namespace tally {
+
+static std::string checkName(std::string_view name, Location where) {
+  if (!ir::isIdentifier(name))
+    fail(where, "'" + llvm::Twine(name) +
+                    "' is no name: use letters, digits and underscores, and "
+                    "do not start with a digit");
+  return std::string(name);
 }
 
-/// `values` with the types of `like`.
-static Exprs wrap(ValueRange values, ArrayRef<Expr> like) {
-  Exprs exprs(like);
-  for (auto [expr, value] : llvm::zip_equal(exprs, values))
-    expr.value = value;
-  return exprs;
+static Parameter declare(const Graph &graph, bool isResult,
+                         std::string_view name, DType dtype, bool isTensor,
+                         Location where) {
+  llvm::StringRef noun = isResult ? "a result" : "an argument";
+  graph.checkOutsideCombiner(where, ("add " + noun).str());
+  for (const Port &port : isResult ? graph.results : graph.arguments)
+    if (port.parameter.name == name)
+      fail(where, "kernel '" + graph.name + "' already has " + noun +
+                      " named '" + name + "'");
+  Parameter parameter;
+  parameter.name = checkName(name, where);
+  parameter.dtype = dtype;
+  parameter.isTensor = isTensor;
+  return parameter;
 }
 
-KernelBuilder::KernelBuilder(ModuleOp module, StringRef name)
-    : b(ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody())) {
-  kernel = KernelOp::create(b, name, b.getArrayAttr({}), b.getArrayAttr({}),
-                            RowsAttr());
-  b.createBlock(&kernel.getBodyRegion());
+static Expr addArgument(Graph &graph, Parameter parameter) {
+  NodeId node = graph.add(
+      {parameter.dtype, parameter.isTensor ? Level::Row : Level::Scalar});
+  graph.arguments.push_back({std::move(parameter), node});
+  return graph.getExpr(node);
 }
 
-Type KernelBuilder::getType(DType dtype) {
-  return getSignless(toType(b.getContext(), dtype));
+/// The position of the argument that `expr` is.
+static unsigned findArgument(const Graph &graph, const Expr &expr,
+                             bool isTensor, llvm::StringRef user,
+                             Location where) {
+  NodeId node = graph.use(expr, where);
+  for (auto [position, port] : llvm::enumerate(graph.arguments))
+    if (port.node == node && port.parameter.isTensor == isTensor)
+      return position;
+  fail(where, user + " needs the very Expr that " +
+                  (isTensor ? "row()" : "scalar()") + " returned");
 }
 
-TypedAttr KernelBuilder::getAttribute(DType dtype, Literal value) {
-  Type type = getType(dtype);
-  if (isFloat(dtype))
-    return b.getFloatAttr(
-        type, std::visit([](auto v) { return static_cast<double>(v); }, value));
-  return b.getIntegerAttr(
-      type,
-      APInt(64, std::get<int64_t>(value)).trunc(type.getIntOrFloatBitWidth()));
+template <typename Op>
+static Expr addCount(Graph &graph, Level level, Location where) {
+  graph.checkOpen(where);
+  if (level == Level::Row)
+    graph.checkOutsideCombiner(where, "ask where an element lies; make that a "
+                                      "field of the state");
+  return graph.addOp(
+      DType::I64, {},
+      [](ImplicitLocOpBuilder &b, Type, ValueRange) -> mlir::Value {
+        return Op::create(b);
+      },
+      level);
 }
 
-ImplicitLocOpBuilder &KernelBuilder::after(ArrayRef<Expr> operands) {
-  Block *place = kernel.getBody();
-  for (Value operand : getValues(operands))
-    if (operand.getParentBlock() != kernel.getBody())
-      place = operand.getParentBlock();
-  b.setInsertionPointToEnd(place);
-  return b;
+KernelBuilder::KernelBuilder(std::string_view name, Location where)
+    : graph(std::make_shared<Graph>(checkName(name, where))) {}
+
+Expr KernelBuilder::row(std::string_view name, DType dtype, Location where) {
+  return addArgument(*graph, declare(*graph, false, name, dtype, true, where));
 }
 
-ParameterAttr KernelBuilder::describe(StringRef name, Type type, DType dtype,
-                                      bool inPlace, TypedAttr defaultValue) {
-  return ParameterAttr::get(b.getContext(), b.getStringAttr(name), type,
-                            kindOf(dtype) == DTypeKind::Unsigned, inPlace,
-                            defaultValue, /*isNonNegative=*/false);
+Expr KernelBuilder::indices(std::string_view name, Location where) {
+  row(name, DType::I64, where);
+  return index(where);
 }
 
-Expr KernelBuilder::row(StringRef name, DType dtype) {
-  Type type = getRowType(getType(dtype));
-  inputs.push_back(describe(name, type, dtype, false, {}));
-  rowArguments.push_back(kernel.getBody()->addArgument(type, b.getLoc()));
-  return {this, elementOps.addArgument(getType(dtype), b.getLoc()), dtype};
+Expr KernelBuilder::scalar(std::string_view name, DType dtype, Location where) {
+  return addArgument(*graph, declare(*graph, false, name, dtype, false, where));
 }
 
-Expr KernelBuilder::scalar(StringRef name, DType dtype,
-                           std::optional<Literal> defaultValue) {
-  Type type = getType(dtype);
-  inputs.push_back(describe(name, type, dtype, false,
-                            defaultValue ? getAttribute(dtype, *defaultValue)
-                                         : TypedAttr()));
-  return {this, kernel.getBody()->addArgument(type, b.getLoc()), dtype};
+Expr KernelBuilder::scalar(std::string_view name, DType dtype,
+                           const ExprArg &defaultValue) {
+  Parameter parameter =
+      declare(*graph, false, name, dtype, false, Graph::placeOf(defaultValue));
+  parameter.defaultBits =
+      fitNumber(defaultValue, dtype, "the default of '" + parameter.name + "'")
+          .bits;
+  return addArgument(*graph, std::move(parameter));
 }
 
-Expr KernelBuilder::nonNegativeScalar(StringRef name, DType dtype,
-                                      std::optional<Literal> defaultValue) {
-  Expr value = scalar(name, dtype, defaultValue);
-  auto plain = cast<ParameterAttr>(inputs.back());
-  inputs.back() = ParameterAttr::get(b.getContext(), plain.getName(),
-                                     plain.getType(), false, false,
-                                     plain.getDefaultValue(), true);
-  return value;
+void KernelBuilder::requireNonNegative(const Expr &argument, Location where) {
+  unsigned position =
+      findArgument(*graph, argument, false, "requireNonNegative", where);
+  Parameter &parameter = graph->arguments[position].parameter;
+  if (!isFloat(parameter.dtype))
+    fail(where, llvm::Twine("requireNonNegative takes a float, not ") +
+                    nameOf(parameter.dtype));
+  if (parameter.defaultBits &&
+      isNegativeOrNaN({parameter.dtype, *parameter.defaultBits}))
+    fail(where, "the default of '" + parameter.name + "' is negative or NaN");
+  parameter.isNonNegative = true;
 }
 
-Expr KernelBuilder::constant(DType dtype, Literal value) {
-  return {this,
-          arith::ConstantOp::create(after({}), getAttribute(dtype, value)),
-          dtype};
+Expr KernelBuilder::constant(DType dtype, const ExprArg &number) {
+  graph->checkOpen(Graph::placeOf(number));
+  return graph->getExpr(
+      graph->addConstant(fitNumber(number, dtype, "the constant")));
 }
 
-Expr KernelBuilder::index() {
-  b.setInsertionPointToEnd(&elementOps);
-  return {this, IndexOp::create(b), DType::I64};
+Expr KernelBuilder::length(Location where) {
+  return addCount<ir::LengthOp>(*graph, Level::Scalar, where);
+}
+Expr KernelBuilder::index(Location where) {
+  return addCount<ir::IndexOp>(*graph, Level::Row, where);
+}
+Expr KernelBuilder::member(Location where) {
+  return addCount<ir::MemberOp>(*graph, Level::Row, where);
+}
+Expr KernelBuilder::memberStart(Location where) {
+  return addCount<ir::MemberStartOp>(*graph, Level::Row, where);
 }
 
-Expr KernelBuilder::member() {
-  b.setInsertionPointToEnd(&elementOps);
-  return {this, MemberOp::create(b), DType::I64};
+Expr KernelBuilder::asStored(const ExprArg &value, const Expr &argument) {
+  unsigned position =
+      findArgument(*graph, argument, true, "asStored", Graph::placeOf(value));
+  std::string name = graph->arguments[position].parameter.name;
+  return graph->addOp(
+      argument.dtype(),
+      {graph->use(value, argument.dtype(), "a value for '" + name + "'")},
+      [name](ImplicitLocOpBuilder &b, Type type,
+             ValueRange operands) -> mlir::Value {
+        return ir::AsStoredOp::create(b, type, operands[0], name);
+      },
+      Level::Row);
 }
 
-Expr KernelBuilder::memberStart() {
-  b.setInsertionPointToEnd(&elementOps);
-  return {this, MemberStartOp::create(b), DType::I64};
+void KernelBuilder::result(std::string_view name, const Expr &value,
+                           Location where) {
+  Parameter parameter =
+      declare(*graph, true, name, value.dtype(), value.isRow(), where);
+  graph->results.push_back({std::move(parameter), graph->use(value, where)});
 }
 
-Expr KernelBuilder::asStored(Expr value, Expr row) {
-  Value argument = rowArguments[cast<BlockArgument>(row.value).getArgNumber()];
-  Attribute input = inputs[cast<BlockArgument>(argument).getArgNumber()];
-  b.setInsertionPointToEnd(&elementOps);
-  value.value = AsStoredOp::create(b, value.value.getType(), value.value,
-                                   cast<ParameterAttr>(input).getName());
-  return value;
+void KernelBuilder::resultInPlace(const Expr &argument, const ExprArg &value) {
+  Location where = Graph::placeOf(value);
+  unsigned position =
+      findArgument(*graph, argument, true, "resultInPlace", where);
+  std::string name = graph->arguments[position].parameter.name;
+  NodeId node =
+      graph->use(value, argument.dtype(), "a value for '" + name + "'");
+  result(name, broadcast(graph->getExpr(node)), where);
+  graph->results.back().parameter.inPlaceOf = position;
 }
 
-Expr KernelBuilder::length() {
-  return {this, LengthOp::create(after({})), DType::I64};
-}
-
-/// One map with the ops that `rows` need, unless they are all arguments.
-SmallVector<Value> KernelBuilder::materializeRows(ArrayRef<Expr> rows) {
-  SmallVector<Value> values = getValues(rows);
-  IRMapping copies;
-  auto lookUp = [&](Value value) { return copies.lookupOrDefault(value); };
-  copies.map(elementOps.getArguments(), rowArguments);
-  if (llvm::all_of(values, [&](Value v) { return copies.contains(v); }))
-    return llvm::map_to_vector(values, lookUp);
-
-  DenseSet<Value> needed(llvm::from_range, values);
-  for (Operation &op : llvm::reverse(elementOps))
-    if (needed.contains(op.getResult(0)))
-      needed.insert_range(op.getOperands());
-
-  SmallVector<Type> types = llvm::map_to_vector(
-      values, [](Value value) -> Type { return getRowType(value.getType()); });
-  auto map = MapOp::create(after({}), types, ValueRange());
-  Block *body = b.createBlock(&map.getElement());
-  for (auto [element, row] : llvm::zip(elementOps.getArguments(), rowArguments))
-    if (needed.contains(element)) {
-      map.getInputsMutable().append(row);
-      copies.map(element, body->addArgument(element.getType(), b.getLoc()));
-    }
-  for (Operation &op : elementOps)
-    if (needed.contains(op.getResult(0)))
-      b.clone(op, copies);
-  YieldOp::create(b, llvm::map_to_vector(values, lookUp));
-  return map.getResults();
-}
-
-Exprs KernelBuilder::reduce(ArrayRef<Expr> rows, ArrayRef<Expr> init,
-                            Combiner combine) {
-  SmallVector<Type> types(ValueRange(getValues(rows)).getTypes());
-  SmallVector<Location> locations(types.size(), b.getLoc());
-  auto body = std::make_unique<Block>();
-  body->addArguments(types, locations);
-  body->addArguments(types, locations);
-  Exprs joined =
-      combine(wrap(body->getArguments().take_front(rows.size()), rows),
-              wrap(body->getArguments().take_back(rows.size()), rows));
-  b.setInsertionPointToEnd(body.get());
-  YieldOp::create(b, getValues(joined));
-
-  SmallVector<Value> inputRows = materializeRows(rows);
-  auto reduce = ReduceOp::create(after({}), types, inputRows, getValues(init));
-  reduce.getCombiner().push_back(body.release());
-  return wrap(reduce.getResults(), rows);
-}
-
-Expr KernelBuilder::reduce(Expr row, Term init,
-                           function_ref<Expr(Term, Term)> combine) {
-  Expr start = init.expr ? *init.expr : constant(row.dtype, init.literal);
-  return reduce(ArrayRef(row), ArrayRef(start),
-                [&](const Exprs &lhs, const Exprs &rhs) {
-                  return Exprs{combine(lhs[0], rhs[0])};
-                })[0];
-}
-
-Expr KernelBuilder::check(CheckKind kind, Expr row, Expr init) {
-  Value input = materializeRows(row).front();
-  return {this, CheckOp::create(after({}), kind, input, init.value),
-          DType::Bool};
-}
-
-void KernelBuilder::result(StringRef name, Expr value, bool inPlace) {
-  bool isRow = value.value.getParentBlock() == &elementOps;
-  results.push_back(isRow ? materializeRows(value).front() : value.value);
-  outputs.push_back(
-      describe(name, results.back().getType(), value.dtype, inPlace, {}));
-}
-
-KernelOp KernelBuilder::finish() {
-  ReturnOp::create(after({}), results);
-  kernel.setInputsAttr(b.getArrayAttr(inputs));
-  kernel.setOutputsAttr(b.getArrayAttr(outputs));
-  elementOps.clear();
-  return kernel;
-}
+} // namespace tally

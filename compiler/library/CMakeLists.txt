@@ -1,4 +1,5 @@
 tally_mlir_library(TallyLibrary
   Library.cpp
+  Reductions.cpp
   Statistics.cpp
   LINK TallyBuilder)

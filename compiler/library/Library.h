@@ -1,9 +1,12 @@
 #ifndef TALLY_COMPILER_LIBRARY_LIBRARY_H
 #define TALLY_COMPILER_LIBRARY_LIBRARY_H
 
-#include "compiler/builder/KernelBuilder.h"
+#include "compiler/library/Reductions.h"
 
-namespace mlir::tally {
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace tally::library {
 
 /// The types that a library kernel is built for.
 struct KernelTypes {
@@ -12,21 +15,18 @@ struct KernelTypes {
   DType accumulator;
 };
 
-/// f32 for floats of 32 bits or fewer, else f64.
-DType getDefaultAccumulator(DType element);
-
 struct LibraryKernel {
   enum class Elements : uint8_t { Any, Floats };
   enum class Accumulator : uint8_t { Fixed, CanWiden };
 
-  StringLiteral name;
+  llvm::StringLiteral name;
   void (*build)(KernelBuilder &, KernelTypes);
   Elements elements = Elements::Any;
   Accumulator accumulator = Accumulator::Fixed;
 };
 
-ArrayRef<LibraryKernel> getLibrary();
+llvm::ArrayRef<LibraryKernel> getLibrary();
 
-} // namespace mlir::tally
+} // namespace tally::library
 
 #endif // TALLY_COMPILER_LIBRARY_LIBRARY_H

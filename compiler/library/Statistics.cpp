@@ -3,80 +3,70 @@
 #include <cfloat>
 #include <cmath>
 
-using namespace mlir;
-using namespace mlir::tally;
-
-static Expr total(Expr x) { return x.kernel->reduce(x, 0, std::plus()); }
+using namespace tally;
 
 /// Whether the elements can reach the ends of the accumulator's range.
-static bool spansRange(Expr x, DType element) {
-  return element == x.dtype ||
-         (element == DType::BF16 && x.dtype == DType::F32);
+static bool spansRange(const Expr &x, DType element) {
+  return element == x.dtype() ||
+         (element == DType::BF16 && x.dtype() == DType::F32);
 }
 
-Expr mlir::tally::computeMean(Expr x, Expr count, DType element) {
-  Expr n = count.as(x.dtype);
-  Expr sum = total(x);
+Expr library::computeMean(const Expr &x, const Expr &count, DType element) {
+  Expr n = count.as(x.dtype());
+  Expr total = sum(x);
   if (!spansRange(x, element))
-    return sum / n;
+    return total / n;
 
   // Fewer than 2^64 elements cannot overflow a second sum at this scale.
-  Expr scaledMean = total(x * 0x1p-64) / n;
-  double greatest = x.dtype == DType::F32 ? FLT_MAX : DBL_MAX;
+  Expr scaledMean = sum(x * 0x1p-64) / n;
+  double greatest = x.dtype() == DType::F32 ? FLT_MAX : DBL_MAX;
   Expr clamped = maximum(minimum(scaledMean * 0x1p64, greatest), -greatest);
-  return select(isFinite(sum), sum / n,
+  return select(isFinite(total), total / n,
                 select(isFinite(scaledMean), clamped, scaledMean));
 }
 
 namespace {
-/// Splits magnitudes into three classes, as in Blue's norm. Once scaled, the
-/// squares of each class are normal numbers, and 2^63 of them have a finite sum
-/// if the norm is finite.
-struct MagnitudeClasses {
-  double smallBelow, smallScale, bigAbove, bigScale;
+/// Where a plain sum of squares overflows, or is so small that it may have lost
+/// some, a sum at one of these scales is right.
+struct Scales {
+  double smallBelow, up, down;
 };
 } // namespace
 
-Expr mlir::tally::computeNorm(Expr x, DType element) {
+Expr library::computeNorm(const Expr &x, DType element) {
+  Expr plain = sum(x * x);
   if (!spansRange(x, element))
-    return sqrt(total(x * x));
+    return sqrt(plain);
 
-  auto [smallBelow, up, bigAbove, down] =
-      x.dtype == DType::F32
-          ? MagnitudeClasses{0x1p-60, 0x1p87, 0x1p30, 0x1p-80}
-          : MagnitudeClasses{0x1p-500, 0x1p570, 0x1p478, 0x1p-560};
-  Expr size = abs(x);
-  Expr isSmall = size<smallBelow, isBig = size> bigAbove;
-  Expr one = x.kernel->constant(x.dtype, 1.0);
-  Expr scaled = x * select(isBig, down, select(isSmall, up, one));
-  Expr square = scaled * scaled;
-  Expr small = total(select(isSmall, square, 0));
-  Expr big = total(select(isBig, square, 0));
-  Expr middle = total(select(isSmall | isBig, 0, square)); // Has any NaN.
-
-  Expr withBig = sqrt(big + middle * down * down) / down;
-  Expr withMiddle = sqrt(middle + small / up / up);
-  return select(big != 0, withBig,
-                select(middle != 0, withMiddle, sqrt(small) / up));
+  auto [smallBelow, up, down] = x.dtype() == DType::F32
+                                    ? Scales{0x1p-60, 0x1p87, 0x1p-100}
+                                    : Scales{0x1p-500, 0x1p570, 0x1p-700};
+  Expr larger = x * up;
+  // Elements under 1 do not count here, and as subnormals they would be slow.
+  Expr smaller = select(abs(x) > 1, x, 1) * down;
+  Expr ofLarger = sqrt(sum(larger * larger)) / up;
+  Expr ofSmaller = sqrt(sum(smaller * smaller)) / down;
+  return select(isInf(plain), ofSmaller,
+                select(plain < smallBelow, ofLarger, sqrt(plain)));
 }
 
 /// Chan's merge, on weights rather than sums so that nothing grows with the
 /// count. A mean is held as an offset from a pivot, one of the elements, so its
 /// precision follows the spread and not the mean.
-Expr mlir::tally::computeVariance(Expr x) {
+Expr library::computeVariance(const Expr &x) {
   enum { Count, Pivot, Offset, Variance };
-  KernelBuilder &k = *x.kernel;
+  KernelBuilder k = x.builder();
   Expr zeroOrNaN = x - x; // NOLINT(misc-redundant-expression)
-  Exprs state =
-      k.reduce({k.constant(x.dtype, 1.0), x, zeroOrNaN, zeroOrNaN}, {},
-               [](const Exprs &a, const Exprs &b) {
+  Tuple state =
+      k.reduce({k.constant(x.dtype(), 1.0), x, zeroOrNaN, zeroOrNaN},
+               [](const Tuple &a, const Tuple &b) {
                  Expr count = a[Count] + b[Count];
                  Expr weightA = a[Count] / count, weightB = b[Count] / count;
                  Expr distance =
                      (b[Pivot] - a[Pivot]) + (b[Offset] - a[Offset]);
                  Expr shift = distance * weightB;
                  Expr within = a[Variance] * weightA + b[Variance] * weightB;
-                 return Exprs{count, a[Pivot], a[Offset] + shift,
+                 return Tuple{count, a[Pivot], a[Offset] + shift,
                               within + shift * (distance * weightA)};
                });
   return state[Variance];

@@ -4,19 +4,19 @@
 #ifndef TALLY_COMPILER_LIBRARY_STATISTICS_H
 #define TALLY_COMPILER_LIBRARY_STATISTICS_H
 
-#include "compiler/builder/KernelBuilder.h"
+#include "tally/KernelBuilder.h"
 
-namespace mlir::tally {
+namespace tally::library {
 
 /// The sum of `x` over `count`; finite if all of `x` is.
-Expr computeMean(Expr x, Expr count, DType element);
+Expr computeMean(const Expr &x, const Expr &count, DType element);
 
 /// The square root of the sum of squares, without overflow or underflow.
-Expr computeNorm(Expr x, DType element);
+Expr computeNorm(const Expr &x, DType element);
 
 /// The mean squared distance from the mean.
-Expr computeVariance(Expr x);
+Expr computeVariance(const Expr &x);
 
-} // namespace mlir::tally
+} // namespace tally::library
 
 #endif // TALLY_COMPILER_LIBRARY_STATISTICS_H

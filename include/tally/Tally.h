@@ -1,0 +1,11 @@
+// All of Tally's C++ API.
+
+#ifndef TALLY_TALLY_H
+#define TALLY_TALLY_H
+
+#include "tally/Cache.h"
+#include "tally/KernelBuilder.h"
+#include "tally/Library.h"
+#include "tally/KernelFile.h"
+
+#endif // TALLY_TALLY_H

@@ -1,0 +1,203 @@
+#include "tally/Results.h"
+#include "runtime/CallMaker.h"
+#include "runtime/Device.h"
+#include "runtime/Numbers.h"
+
+using namespace tally;
+using detail::CallMaker;
+
+/// Results lie in one buffer, each at a multiple of this.
+static constexpr size_t resultAlignment = 256;
+
+struct Results::State {
+  struct Entry {
+    const Parameter *parameter;
+    View view;
+    size_t offset, bytes;
+  };
+
+  /// Keeps the parameters alive.
+  Kernel kernel;
+  Stream &stream;
+  std::vector<Entry> entries = {};
+  Buffer memory = {};
+};
+
+[[noreturn]] static void fail(const Kernel &kernel, const std::string &cause) {
+  throw Error(kernel.signature().name + ": " + cause);
+}
+
+[[noreturn]] static void failForNoResults() {
+  throw Error("there are no results here: each was in place, or went to the "
+              "memory that the call gave it");
+}
+
+static void checkWanted(const Kernel &kernel, const Parameter &result,
+                        DType wanted) {
+  if (!holdsAll(wanted, result.dtype))
+    fail(kernel, "result '" + result.name + "' is " +
+                     std::string(nameOf(result.dtype)) + ", which " +
+                     std::string(nameOf(wanted)) + " cannot hold");
+}
+
+static void checkCount(const Kernel &kernel, size_t results, size_t wanted) {
+  if (results != wanted)
+    fail(kernel, std::to_string(wanted) + (wanted == 1 ? " is" : " are") +
+                     " asked for, but the number of results without a place "
+                     "is " +
+                     std::to_string(results));
+}
+
+static Scalar widen(const std::byte *element, DType from, DType to) {
+  Scalar value = {from, 0};
+  std::memcpy(&value.bits, element, bytesOf(from));
+  return *fit(value, to);
+}
+
+Results CallMaker::allocateUnplaced(Stream &stream) {
+  std::shared_ptr<Results::State> state;
+  size_t total = 0;
+  for (size_t i = 0; i < call.results.size(); ++i) {
+    if (!isUnplaced(i))
+      continue;
+    if (!state)
+      state = std::make_shared<Results::State>(Results::State{kernel, stream});
+    const View &view = shape(i);
+    size_t bytes = bytesOf(view.dtype);
+    bool overflows = false;
+    for (uint64_t extent : view.shape)
+      overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
+    if (overflows || bytes > PTRDIFF_MAX - total - resultAlignment)
+      fail("result '" + signature.results[i].name + "' is too large to store");
+    state->entries.push_back({&signature.results[i], view, total, bytes});
+    total += (bytes + resultAlignment - 1) / resultAlignment * resultAlignment;
+  }
+  Results results;
+  if (!state)
+    return results;
+
+  state->memory = StreamImpl::of(stream).borrowMemory(total);
+  for (auto &[parameter, view, offset, bytes] : state->entries) {
+    auto &place =
+        std::get<View>(call.results[parameter - signature.results.data()]);
+    place.device = view.device = &stream.device();
+    place.data = view.data = state->memory.get() + offset;
+  }
+  results.count = state->entries.size();
+  results.state = std::move(state);
+  return results;
+}
+
+Results Results::operator[](size_t position) const {
+  if (!state)
+    failForNoResults();
+  if (position >= count)
+    fail(state->kernel, "there is no result " + std::to_string(position) +
+                            " among " + std::to_string(count));
+  Results one = *this;
+  one.first += position;
+  one.count = 1;
+  return one;
+}
+
+Results Results::operator[](std::string_view name) const {
+  if (!state)
+    failForNoResults();
+  std::string names;
+  for (size_t i = 0; i < count; ++i) {
+    const std::string &candidate = state->entries[first + i].parameter->name;
+    if (candidate == name)
+      return (*this)[i];
+    names += (i ? ", " : "") + candidate;
+  }
+  fail(state->kernel, "there is no result '" + std::string(name) +
+                          "' here; those without a place are " + names);
+}
+
+const View &Results::view() const {
+  if (!state)
+    failForNoResults();
+  if (count != 1)
+    fail(state->kernel,
+         "there are " + std::to_string(count) + " results; pick one with []");
+  return state->entries[first].view;
+}
+
+Argument::Argument(const Results &result) : Argument(result.view()) {}
+
+size_t Results::countElements() const {
+  size_t elementBytes = bytesOf(view().dtype);
+  return state->entries[first].bytes / elementBytes;
+}
+
+void Results::readElements(DType dtype, void *host) const {
+  const auto &[parameter, view, offset, bytes] = state->entries[first];
+  checkWanted(state->kernel, *parameter, dtype);
+  if (dtype == view.dtype)
+    return state->stream.download(host, view.data, bytes);
+
+  std::vector<std::byte> stored(bytes);
+  state->stream.download(stored.data(), view.data, bytes);
+  auto *next = static_cast<std::byte *>(host);
+  for (size_t at = 0; at < bytes; at += bytesOf(view.dtype)) {
+    Scalar value = widen(&stored[at], view.dtype, dtype);
+    std::memcpy(next, &value.bits, bytesOf(dtype));
+    next += bytesOf(dtype);
+  }
+}
+
+void Results::readScalars(std::span<Scalar> values) const {
+  if (!state)
+    failForNoResults();
+  checkCount(state->kernel, count, values.size());
+  std::span entries = std::span(state->entries).subspan(first, count);
+  for (size_t i = 0; i < count; ++i) {
+    checkWanted(state->kernel, *entries[i].parameter, values[i].dtype);
+    if (entries[i].bytes != bytesOf(entries[i].view.dtype))
+      fail(state->kernel, "result '" + entries[i].parameter->name +
+                              "' is an array; ask for a std::vector");
+  }
+  size_t start = entries.front().offset;
+  std::vector<std::byte> stored(entries.back().offset + entries.back().bytes -
+                                start);
+  state->stream.download(stored.data(), entries.front().view.data,
+                         stored.size());
+  for (size_t i = 0; i < count; ++i)
+    values[i] = widen(&stored[entries[i].offset - start], entries[i].view.dtype,
+                      values[i].dtype);
+}
+
+/// Checks, before anything is written, that the results will suit `wanted`.
+static void checkFetch(const Kernel &kernel, const CallMaker &maker,
+                       std::span<const Scalar> wanted, bool wantsArray) {
+  const std::vector<Parameter> &results = kernel.signature().results;
+  size_t unplaced = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!maker.isUnplaced(i))
+      continue;
+    if (results[i].isTensor && !wantsArray)
+      fail(kernel, "result '" + results[i].name +
+                       "' is an array; give it a place with out(), or ask for "
+                       "a std::vector");
+    if (unplaced < wanted.size())
+      checkWanted(kernel, results[i], wanted[unplaced].dtype);
+    ++unplaced;
+  }
+  checkCount(kernel, unplaced, wanted.size());
+}
+
+Results detail::launchForArray(const Kernel &kernel, Stream &stream,
+                               std::span<Argument> arguments, DType wanted) {
+  CallMaker maker(kernel, arguments);
+  checkFetch(kernel, maker, std::array{Scalar{wanted}}, /*wantsArray=*/true);
+  return maker.launch(stream);
+}
+
+void detail::fetch(const Kernel &kernel, Stream &stream,
+                   std::span<Argument> arguments, std::span<Scalar> values) {
+  CallMaker maker(kernel, arguments);
+  checkFetch(kernel, maker, values, /*wantsArray=*/false);
+  std::vector<Scalar> fetched = kernel.fetch(stream, maker.call);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = *fit(fetched[i], values[i].dtype);
+}
