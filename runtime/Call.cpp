@@ -1,5 +1,6 @@
 #include "runtime/Call.h"
 
+#include "runtime/IterationSpace.h"
 #include "runtime/PerThread.h"
 #include "runtime/bind/Binder.h"
 
@@ -7,7 +8,12 @@ namespace tally {
 
 void bindInto(BoundCall &bound, const Signature &signature, const Call &call,
               const Device &device, BindOptions options) {
-  perThread<binding::Binder>().bind(bound, signature, call, device, options);
+  auto &binder = perThread<binding::Binder>();
+  if (signature.space)
+    binder.bind(bound, signature, placeInSpace(signature, call), device,
+                options);
+  else
+    binder.bind(bound, signature, call, device, options);
 }
 
 BoundCall bind(const Signature &signature, const Call &call,

@@ -77,4 +77,27 @@ void evaluate(std::span<const Term> terms, const BoundCall &call,
     values[i] = valueOf(terms[i], call, facts, values);
 }
 
+std::vector<TermId> findWorkspaceTerms(std::span<const Term> terms) {
+  using enum Term::Kind;
+  std::vector<TermId> found;
+  auto isFound = [&](uint64_t position) {
+    return std::ranges::binary_search(found, position);
+  };
+  for (TermId i = 0; i < terms.size(); ++i) {
+    auto [kind, a, b] = terms[i];
+    // The kinds from Add on are operations.
+    if (kind >= Add ? isFound(a) || (kind != CeilPowerOfTwo && isFound(b))
+                    : kind == Scratch || kind == Table || kind == Status)
+      found.push_back(i);
+  }
+  return found;
+}
+
+void reevaluate(std::span<const Term> terms, std::span<const TermId> positions,
+                const BoundCall &call, const PlanFacts &facts,
+                std::span<uint64_t> values) {
+  for (TermId i : positions)
+    values[i] = valueOf(terms[i], call, facts, values);
+}
+
 } // namespace tally

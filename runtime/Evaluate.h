@@ -24,6 +24,14 @@ struct PlanFacts {
 void evaluate(std::span<const Term> terms, const BoundCall &call,
               const PlanFacts &facts, std::vector<uint64_t> &values);
 
+/// The terms whose values depend on Scratch, Table or Status.
+std::vector<TermId> findWorkspaceTerms(std::span<const Term> terms);
+
+/// Sets the values of these terms anew, in this order.
+void reevaluate(std::span<const Term> terms, std::span<const TermId> positions,
+                const BoundCall &call, const PlanFacts &facts,
+                std::span<uint64_t> values);
+
 } // namespace tally
 
 #endif // TALLY_RUNTIME_EVALUATE_H

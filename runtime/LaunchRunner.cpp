@@ -1,13 +1,55 @@
+#include "runtime/PerThread.h"
 #include "runtime/PlanRunner.h"
 #include "tally/Error.h"
+
+#include <algorithm>
+#include <array>
 
 namespace tally {
 namespace {
 
+/// A plan, and those of its terms that must wait for the stream's Workspace.
+struct PreparedPlan {
+  PreparedPlan() = default;
+  explicit PreparedPlan(const Plan &plan)
+      : plan(&plan), lateTerms(findWorkspaceTerms(plan.terms)) {
+    for (const Launch &launch : plan.launches)
+      if (launch.arguments.size() > mostLaunchArguments)
+        throw Error("cannot launch a kernel with " +
+                    std::to_string(launch.arguments.size()) +
+                    " addresses, sizes and strides: the limit is " +
+                    std::to_string(mostLaunchArguments));
+  }
+
+  const Plan *plan = nullptr;
+  std::vector<TermId> lateTerms;
+};
+
+struct TermValues {
+  std::vector<uint64_t> words;
+};
+
+/// The result lasts until this thread evaluates another plan.
+std::vector<uint64_t> &valuesOf(const Plan &plan, const BoundCall &call,
+                                const PlanFacts &facts) {
+  std::vector<uint64_t> &values = perThread<TermValues>().words;
+  evaluate(plan.terms, call, facts, values);
+  return values;
+}
+
 class LaunchRunner final : public PlanRunner {
 public:
-  LaunchRunner(Device &device, Variant variant)
-      : variant(std::move(variant)), module(device.load(this->variant)) {}
+  LaunchRunner(Device &device, Variant compiled)
+      : variant(std::move(compiled)) {
+    planOf(PlanKind::Whole) = PreparedPlan(variant.whole);
+    if (variant.pieces) {
+      planOf(PlanKind::Subtree) = PreparedPlan(variant.pieces->subtree);
+      planOf(PlanKind::Merge) = PreparedPlan(variant.pieces->merge);
+      planOf(PlanKind::Finish) = PreparedPlan(variant.pieces->finish);
+    }
+    module = DeviceImpl::of(device).load(variant);
+    std::string().swap(variant.code);
+  }
 
   unsigned stateBytes() const override {
     return variant.pieces ? variant.pieces->stateBytes : 0;
@@ -15,41 +57,62 @@ public:
 
   void run(Stream &stream, const Signature &signature, PlanKind kind,
            const BoundCall &call, PlanFacts facts) const override {
-    const Plan &plan = planOf(kind);
-
-    // The scratch memory's address is known only once its size is.
-    std::vector<uint64_t> values;
-    evaluate(plan.terms, call, facts, values);
+    auto refuse = [&](const char *what) {
+      throw Error(signature.name + ": the call's " + what +
+                  " do not suit the code that was compiled for it");
+    };
+    if (!suits(variant.form, call.form))
+      refuse("addresses, strides or types");
+    const PreparedPlan &prepared = plans[static_cast<size_t>(kind)];
+    const Plan &plan = *prepared.plan;
+    std::vector<uint64_t> &values = valuesOf(plan, call, facts);
     if (values[plan.guard] != 0)
-      throw Error(signature.name +
-                  ": the call's addresses or sizes do not suit "
-                  "the code that was compiled for it");
-    auto evaluateWithScratch = [&](uint64_t scratch) {
-      if (scratch != facts.scratch) {
-        facts.scratch = scratch;
-        evaluate(plan.terms, call, facts, values);
-      }
+      refuse("sizes");
+
+    auto complete = [&](const Workspace &workspace) {
+      facts.scratch = workspace.scratch;
+      facts.table = workspace.table;
+      facts.status = workspace.status;
+      reevaluate(plan.terms, prepared.lateTerms, call, facts, values);
       return std::span<const uint64_t>(values);
     };
-    stream.enqueue(*module, plan, values[plan.scratchBytes],
-                   std::ref(evaluateWithScratch));
+    StreamImpl::of(stream).enqueue({*module, plan, values[plan.scratchBytes],
+                                    call.table, std::ref(complete)});
+  }
+
+  void reserve(Stream &stream, const BoundCall &call) const override {
+    StreamImpl::of(stream).reserve(
+        wholeValues(call)[variant.whole.scratchBytes], call.table.size());
+  }
+
+  std::optional<Cost> costOf(const BoundCall &call) const override {
+    const std::vector<uint64_t> &values = wholeValues(call);
+    unsigned launches = std::ranges::count_if(
+        variant.whole.launches,
+        [&](const Launch &launch) { return values[launch.groups] != 0; });
+    return Cost{variant.passes, launches};
   }
 
 private:
-  const Plan &planOf(PlanKind kind) const {
-    if (kind == PlanKind::Whole || !variant.pieces)
-      return variant.whole;
-    if (kind == PlanKind::Subtree)
-      return variant.pieces->subtree;
-    return kind == PlanKind::Merge ? variant.pieces->merge
-                                   : variant.pieces->finish;
+  PreparedPlan &planOf(PlanKind kind) {
+    return plans[static_cast<size_t>(kind)];
+  }
+  const std::vector<uint64_t> &wholeValues(const BoundCall &call) const {
+    return valuesOf(variant.whole, call, {.length = call.count});
   }
 
   Variant variant;
+  std::array<PreparedPlan, 4> plans;
   std::unique_ptr<Module> module;
 };
 
 } // namespace
+
+bool suits(const Variant &variant, const BoundCall &call) {
+  const Plan &plan = variant.whole;
+  return suits(variant.form, call.form) &&
+         valuesOf(plan, call, {.length = call.count})[plan.guard] == 0;
+}
 
 std::unique_ptr<PlanRunner> loadRunner(Device &device, Variant variant) {
   return std::make_unique<LaunchRunner>(device, std::move(variant));

@@ -51,6 +51,14 @@ void LoadedVariant::launch(Stream &stream, const BoundCall &call) const {
   run(stream, PlanKind::Whole, call, {.length = call.count});
 }
 
+Cost LoadedVariant::costOf(const BoundCall &call) const {
+  std::optional<Cost> cost = runner->costOf(call);
+  if (!cost)
+    throw Error(signature.name + ": makes no launches on " +
+                device->description());
+  return *cost;
+}
+
 size_t LoadedVariant::pieceStateBytes() const {
   if (runner->stateBytes() == 0)
     throw Error(signature.name + ": cannot run piece by piece, which needs a "

@@ -11,16 +11,24 @@ namespace tally {
 class LoadedVariant {
 public:
   LoadedVariant(std::shared_ptr<Device> device, Signature signature,
-                Variant variant)
+                std::unique_ptr<PlanRunner> runner)
       : device(std::move(device)), signature(std::move(signature)),
-        runner(loadRunner(*this->device, std::move(variant))) {}
-  LoadedVariant(std::shared_ptr<Device> device, Signature signature,
-                TileVariant variant)
-      : device(std::move(device)), signature(std::move(signature)),
-        runner(loadRunner(*this->device, std::move(variant))) {}
+        runner(std::move(runner)) {}
+  /// From a Variant or a TileVariant.
+  template <typename Compiled>
+  LoadedVariant(const std::shared_ptr<Device> &device, Signature signature,
+                Compiled variant)
+      : LoadedVariant(device, std::move(signature),
+                      loadRunner(*device, std::move(variant))) {}
 
-  /// Queues the kernel over a whole row. Throws if the call fails the guard.
+  /// Queues the kernel over whole rows. Throws if the code does not suit them.
   void launch(Stream &stream, const BoundCall &call) const;
+
+  /// Allocates what `launch` would.
+  void reserve(Stream &stream, const BoundCall &call) const {
+    runner->reserve(stream, call);
+  }
+  Cost costOf(const BoundCall &call) const;
 
   /// Writes the tensor results of a piece and waits for its partial state.
   PartialState reducePiece(Stream &stream, const BoundCall &call,

@@ -18,6 +18,10 @@ Kernel withSchedule(const Kernel &kernel, const std::string &schedule);
 std::string emitVariant(const Kernel &kernel, const std::string &target,
                         Format format, const VariantKey &key);
 
+/// Code for the calls of one form, of any sizes.
+Variant compileVariant(const Kernel &kernel, const std::string &target,
+                       const RowForm &form);
+
 // For tile machines, which are named as in TileOptions. A kernel with a type
 // that they lack is refused.
 

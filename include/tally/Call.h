@@ -20,6 +20,8 @@ struct View {
   std::vector<uint64_t> shape;
   /// In bytes, and of any sign. None for a dense array in row-major order.
   std::vector<int64_t> strides = {};
+  /// A call that would write to it is refused.
+  bool isReadOnly = false;
 };
 
 /// Tensors of any shapes, for one argument or result. Their types may be

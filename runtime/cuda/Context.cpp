@@ -11,9 +11,11 @@ Context::Context(const Driver &driver, int device)
 
 Context::~Context() { driver.primaryCtxRelease(device); }
 
-Context::Scope::Scope(const Context &context)
-    : driver(context.driver),
-      pushed(driver.ctxPushCurrent(context.handle) == Result::Success) {
+Context::Scope::Scope(const Context &context) : driver(context.driver) {
+  CUctx_st *current = nullptr;
+  driver.ctxGetCurrent(&current);
+  pushed = current != context.handle &&
+           driver.ctxPushCurrent(context.handle) == Result::Success;
   driver.exchangeCaptureMode(&otherMode);
 }
 
@@ -24,18 +26,35 @@ Context::Scope::~Scope() {
     driver.ctxPopCurrent(&popped);
 }
 
-Address Context::allocate(size_t bytes) const {
+Address Context::allocate(size_t bytes, Space space) const {
   Scope scope(*this);
-  Address address = 0;
+  std::string action = "allocate " + std::to_string(bytes) + " bytes ";
   // The driver refuses to allocate nothing.
-  driver.check(driver.memAlloc(&address, std::max<size_t>(bytes, 1)),
-               "allocate " + std::to_string(bytes) + " bytes on the GPU");
+  bytes = std::max<size_t>(bytes, 1);
+  if (space == Space::Pinned) {
+    void *memory = nullptr;
+    driver.check(driver.memHostAlloc(&memory, bytes, hostAllocDeviceMap),
+                 action + "of pinned memory");
+    return reinterpret_cast<Address>(memory);
+  }
+  Address address = 0;
+  driver.check(driver.memAlloc(&address, bytes), action + "on the GPU");
   return address;
 }
 
-void Context::free(Address address) const {
+void Context::free(Address address, Space space) const {
   Scope scope(*this);
-  driver.memFree(address);
+  if (space == Space::Pinned)
+    driver.memFreeHost(reinterpret_cast<void *>(address));
+  else
+    driver.memFree(address);
+}
+
+void Context::waitForAllStreams() const {
+  // Freeing memory waits for them. cuCtxSynchronize would too, but it ruins any
+  // capture that is going on.
+  constexpr size_t wholePageBytes = size_t{2} << 20;
+  free(allocate(wholePageBytes, Space::Device), Space::Device);
 }
 
 } // namespace tally::cuda

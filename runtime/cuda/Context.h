@@ -5,6 +5,9 @@
 
 namespace tally::cuda {
 
+/// Pinned memory is the host's, and kernels reach it at the same address.
+enum class Space : uint8_t { Device, Pinned };
+
 /// A reference to a GPU's primary context, which the CUDA runtime and every
 /// framework in the process share.
 class Context {
@@ -30,8 +33,13 @@ public:
     CaptureMode otherMode = CaptureMode::Relaxed;
   };
 
-  Address allocate(size_t bytes) const;
-  void free(Address address) const;
+  bool is(CUctx_st *context) const { return context == handle; }
+
+  Address allocate(size_t bytes, Space space) const;
+  void free(Address address, Space space) const;
+
+  /// Also for those that have been destroyed.
+  void waitForAllStreams() const;
 
   const Driver driver;
 

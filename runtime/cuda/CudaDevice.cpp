@@ -1,50 +1,31 @@
 #include "runtime/cuda/CudaDevice.h"
 
-#include "runtime/cuda/CudaModule.h"
-#include "runtime/cuda/CudaStream.h"
 #include "tally/Error.h"
 
-#include <array>
-
 namespace tally::cuda {
-namespace {
 
-constexpr int oldestArchitecture = 75;
+static constexpr int oldestArchitecture = 75;
+static constexpr int oldestWithDependentLaunch = 90;
 
-class CudaDevice final : public Device {
-public:
-  CudaDevice(const Driver &driver, int device, std::string name,
-             std::string architecture)
-      : name(std::move(name)), architecture(std::move(architecture)),
-        context(driver, device), pool(context) {}
+MemoryKind findMemoryKind(const Driver &driver, const void *address) {
+  MemoryKind kind;
+  unsigned isManaged = 0;
+  std::array attributes = {PointerAttribute::MemoryType,
+                           PointerAttribute::IsManaged,
+                           PointerAttribute::DeviceOrdinal};
+  std::array<void *, 3> values = {&kind.type, &isManaged, &kind.ordinal};
+  Result result = driver.pointerGetAttributes(
+      attributes.size(), attributes.data(), values.data(),
+      reinterpret_cast<Address>(address));
+  // A driver that nobody has started has allocated nothing.
+  if (result == Result::NotInitialized)
+    return {};
+  driver.check(result, "ask the GPU driver about an address");
+  kind.isManaged = isManaged != 0;
+  return kind;
+}
 
-  std::string description() const override { return name; }
-  const std::string &target() const override { return architecture; }
-  bool isHost() const override { return false; }
-
-  Buffer allocate(size_t bytes) override {
-    return {reinterpret_cast<std::byte *>(context.allocate(bytes)),
-            [this](std::byte *memory) {
-              context.free(reinterpret_cast<Address>(memory));
-            }};
-  }
-
-  std::unique_ptr<Stream> createStream() override {
-    return std::make_unique<CudaStream>(*this, context, pool);
-  }
-
-  std::unique_ptr<Module> load(const Variant &variant) override {
-    return std::make_unique<CudaModule>(context, variant);
-  }
-
-private:
-  std::string name;
-  std::string architecture;
-  Context context;
-  ScratchPool pool;
-};
-
-int findDevice(const Driver &driver, unsigned ordinal) {
+static int findDevice(const Driver &driver, unsigned ordinal) {
   int count = 0;
   if (Result started = driver.init(0); started != Result::NoDevice) {
     driver.check(started, "use a GPU: the NVIDIA driver did not start");
@@ -61,9 +42,8 @@ int findDevice(const Driver &driver, unsigned ordinal) {
   return device;
 }
 
-} // namespace
-
-std::shared_ptr<Device> openDevice(const Driver &driver, unsigned ordinal) {
+std::shared_ptr<CudaDevice> CudaDevice::open(const Driver &driver,
+                                             unsigned ordinal) {
   int device = findDevice(driver, ordinal);
 
   std::array<char, 256> name = {};
@@ -76,17 +56,83 @@ std::shared_ptr<Device> openDevice(const Driver &driver, unsigned ordinal) {
     return value;
   };
   int number = 10 * read(DeviceAttribute::Major) + read(DeviceAttribute::Minor);
-  std::string architecture = "sm_" + std::to_string(number);
   if (number < oldestArchitecture)
-    throw Error("cannot use the GPU: " + std::string(name.data()) + " is " +
-                architecture + ", and Tally needs sm_" +
+    throw Error("cannot use the GPU: " + std::string(name.data()) + " is sm_" +
+                std::to_string(number) + ", and Tally needs sm_" +
                 std::to_string(oldestArchitecture) + " or later");
-  return std::make_shared<CudaDevice>(driver, device, name.data(),
-                                      std::move(architecture));
+  return std::make_shared<CudaDevice>(driver, ordinal, device, name.data(),
+                                      number);
+}
+
+CudaDevice::CudaDevice(const Driver &driver, unsigned ordinal, int device,
+                       std::string name, int capability)
+    : ordinal(ordinal), name(std::move(name)),
+      architecture("sm_" + std::to_string(capability)),
+      resources(driver, device, capability >= oldestWithDependentLaunch) {
+  // Errors must tell two GPUs of one model apart.
+  if (ordinal != 0)
+    this->name += ", GPU " + std::to_string(ordinal);
+}
+
+Buffer CudaDevice::allocate(size_t bytes) {
+  return {reinterpret_cast<std::byte *>(resources.memory.allocate(bytes)),
+          [this](std::byte *memory) {
+            context().free(reinterpret_cast<Address>(memory), Space::Device);
+          }};
+}
+
+std::unique_ptr<Stream> CudaDevice::createStream() {
+  return std::make_unique<OwnedStream>(*this, resources, queues);
+}
+
+Stream &CudaDevice::stream(void *nativeHandle) {
+  auto *handle = static_cast<CUstream_st *>(nativeHandle);
+  return streams[reinterpret_cast<uintptr_t>(handle) % streams.size()]
+      .findOrAdd(
+          [&](const CudaStream &stream) {
+            return stream.nativeHandle() == handle;
+          },
+          [&] { return CudaStream(*this, resources, queues, handle); });
+}
+
+std::unique_ptr<Module> CudaDevice::load(const Variant &variant) {
+  return std::make_unique<CudaModule>(resources.loader, variant);
+}
+
+std::string CudaDevice::assemble(std::string code) {
+  return assemblePtx(context(), std::move(code));
+}
+
+std::string CudaDevice::assembler() const {
+  const Driver &driver = context().driver;
+  return architecture + " " + driver.version() + " " + driver.file();
+}
+
+std::optional<std::string>
+CudaDevice::describeForeignMemory(const void *address) const {
+  // The GPU's own memory comes in larger pages than pinned memory does. A large
+  // page goes by its last address, and a small one by the last but one.
+  auto pageOf = [&](unsigned bits) {
+    return reinterpret_cast<uintptr_t>(address) | ((uint64_t{1} << bits) - 1);
+  };
+  auto entryOf = [&](uint64_t page) -> std::atomic<uint64_t> & {
+    return reachablePages[((page >> 12) ^ (page >> 21)) %
+                          reachablePages.size()];
+  };
+  uint64_t large = pageOf(21), small = pageOf(12) - 1;
+  if (entryOf(large) == large || entryOf(small) == small)
+    return std::nullopt;
+
+  Context::Scope scope(context());
+  MemoryKind kind = findMemoryKind(context().driver, address);
+  if (kind.type == MemoryType::Pageable)
+    return "pageable host memory";
+  bool isDeviceMemory = kind.type == MemoryType::Device && !kind.isManaged;
+  if (isDeviceMemory && std::cmp_not_equal(kind.ordinal, ordinal))
+    return "the memory of GPU " + std::to_string(kind.ordinal);
+  uint64_t page = isDeviceMemory ? large : small;
+  entryOf(page) = page;
+  return std::nullopt;
 }
 
 } // namespace tally::cuda
-
-std::shared_ptr<tally::Device> tally::openCuda(unsigned ordinal) {
-  return cuda::openDevice(cuda::Driver::load("libcuda.so.1"), ordinal);
-}

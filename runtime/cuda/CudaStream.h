@@ -1,45 +1,69 @@
 #ifndef TALLY_RUNTIME_CUDA_CUDASTREAM_H
 #define TALLY_RUNTIME_CUDA_CUDASTREAM_H
 
-#include "runtime/Device.h"
-#include "runtime/cuda/ScratchPool.h"
-
-#include <mutex>
+#include "runtime/cuda/Queue.h"
 
 namespace tally::cuda {
 
-/// A CUDA stream that does not wait for the default stream.
-class CudaStream final : public Stream {
+/// Whatever stream a handle stands for at the time of a call, on the calling
+/// thread. What that stream's work uses is kept by its Queue, or by its graph.
+class CudaStream : public StreamImpl {
 public:
-  CudaStream(Device &owner, const Context &context, ScratchPool &pool);
-  ~CudaStream() override;
+  CudaStream(Device &owner, Resources &resources, Queues &queues,
+             CUstream_st *handle)
+      : owner(owner), resources(resources), driver(resources.context.driver),
+        queues(queues), handle(handle) {}
 
-  Device &device() const override { return owner; }
-  void *nativeHandle() const override { return handle; }
+  Device &device() const final { return owner; }
+  void *nativeHandle() const final { return handle; }
 
-  void upload(void *toDevice, const void *fromHost, size_t bytes) override;
-  void download(void *toHost, const void *fromDevice, size_t bytes) override;
-  void synchronize() override;
-  void enqueue(const Module &module, const Plan &plan, size_t scratchBytes,
-               const Evaluator &evaluate) override;
+  void upload(void *toDevice, const void *fromHost, size_t bytes) final;
+  void download(void *toHost, const void *fromDevice, size_t bytes) final;
+  void synchronize() final;
+
+  void enqueue(const Submission &submission) final;
+  void reserve(size_t scratchBytes, size_t tableWords) final;
+  Buffer borrowMemory(size_t bytes) final;
+  Buffer borrowHostMemory(size_t bytes) final;
+
+protected:
+  Device &owner;
+  Resources &resources;
+  const Driver &driver;
+  Queues &queues;
+  CUstream_st *handle;
 
 private:
+  struct Capture {
+    /// Null if the stream is not being captured.
+    CUgraph_st *graph = nullptr;
+    uint64_t id = 0;
+    /// The node that the next will follow, if there is just one.
+    CUgraphNode_st *lastNode = nullptr;
+
+    bool operator==(const Capture &) const = default;
+  };
+
+  Capture findCapture() const;
+  /// Throws an Error "cannot <action>" during a capture.
+  void refuseCapture(std::string_view action) const;
   void copy(size_t bytes, const std::function<Result()> &queueCopy);
-  Address findScratch(size_t bytes);
+  void enqueueInGraph(const Submission &submission);
+  void launch(const Plan &plan, const Code &code,
+              std::span<const uint64_t> values) const;
 
-  Device &owner;
-  const Context &context;
-  const Driver &driver;
-  ScratchPool &pool;
-  CUstream_st *handle = nullptr;
+  /// Keeps the launches of one captured plan together, and guards what follows.
+  std::mutex captureMutex;
+  /// After the latest captured call, and that call's scratch.
+  Capture lastCapture;
+  std::weak_ptr<const Block> lastGraphScratch;
+};
 
-  /// Keeps the launches of one plan together, and guards what follows.
-  std::mutex mutex;
-  ScratchPool::Loan eagerScratch;
-  /// Of the latest capture, whose graph owns it.
-  ScratchBlock graphScratch;
-  uint64_t graphCaptureId = 0;
-  std::vector<void *> parameters;
+/// A stream of Tally's own, which does not wait for the default stream.
+class OwnedStream final : public CudaStream {
+public:
+  OwnedStream(Device &owner, Resources &resources, Queues &queues);
+  ~OwnedStream() override;
 };
 
 } // namespace tally::cuda

@@ -3,6 +3,7 @@
 #include "tally/Error.h"
 
 #include <dlfcn.h>
+#include <filesystem>
 
 namespace tally::cuda {
 
@@ -17,7 +18,7 @@ Driver Driver::load(const char *library) {
   auto find = [&]<typename Function>(Function &function, const char *symbol) {
     function = reinterpret_cast<Function>(dlsym(handle, symbol));
     if (!function)
-      throw Error("cannot use a GPU: Tally needs a driver for CUDA 11.8 or "
+      throw Error("cannot use a GPU: Tally needs a driver for CUDA 12.0 or "
                   "later, but " +
                   std::string(library) + " (CUDA " + driver.version() +
                   ") has no " + symbol);
@@ -34,6 +35,14 @@ std::string Driver::version() const {
     return "unknown";
   return std::to_string(number / 1000) + "." +
          std::to_string(number % 1000 / 10);
+}
+
+std::string Driver::file() const {
+  Dl_info library = {};
+  if (!dladdr(reinterpret_cast<void *>(init), &library))
+    return "";
+  std::error_code ignored;
+  return std::filesystem::canonical(library.dli_fname, ignored);
 }
 
 std::string Driver::describe(Result result) const {

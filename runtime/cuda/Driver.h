@@ -5,6 +5,7 @@
 #ifndef TALLY_RUNTIME_CUDA_DRIVER_H
 #define TALLY_RUNTIME_CUDA_DRIVER_H
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -12,10 +13,11 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the driver's own names.
 struct CUctx_st;
+struct CUevent_st;
 struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphNode_st;
-struct CUlaunchAttribute_st;
+struct CUlinkState_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUuserObject_st;
@@ -27,23 +29,41 @@ using Address = unsigned long long;
 
 enum class Result : unsigned {
   Success = 0,
+  NotInitialized = 3,
   NoDevice = 100,
   UnsupportedPtxVersion = 222,
 };
 enum class DeviceAttribute : unsigned { Major = 75, Minor = 76 };
 enum class JitOption : unsigned { ErrorLog = 5, ErrorLogBytes = 6 };
+enum class JitInput : unsigned { Ptx = 1 };
 enum class CaptureMode : unsigned { Global = 0, Relaxed = 2 };
 enum class CaptureStatus : unsigned { None = 0, Active = 1 };
+enum class MemoryType : unsigned { Pageable = 0, Pinned = 1, Device = 2 };
+enum class PointerAttribute : unsigned {
+  MemoryType = 2,
+  IsManaged = 8,
+  DeviceOrdinal = 9,
+};
+enum class LaunchAttributeId : unsigned { ProgrammaticStreamSerialization = 6 };
 
 inline constexpr unsigned streamNonBlocking = 1;
 inline constexpr unsigned userObjectNoDestructorSync = 1;
+inline constexpr unsigned hostAllocDeviceMap = 2;
+inline constexpr unsigned eventDisableTiming = 2;
+/// The handles up to this one stand for default streams.
+inline constexpr uintptr_t streamPerThread = 2;
+
+struct LaunchAttribute {
+  LaunchAttributeId id;
+  alignas(8) std::array<int, 16> value;
+};
 
 struct LaunchConfig {
   unsigned gridDimX = 1, gridDimY = 1, gridDimZ = 1;
   unsigned blockDimX = 1, blockDimY = 1, blockDimZ = 1;
   unsigned sharedMemBytes = 0;
   CUstream_st *hStream = nullptr;
-  CUlaunchAttribute_st *attrs = nullptr;
+  LaunchAttribute *attrs = nullptr;
   unsigned numAttrs = 0;
 };
 
@@ -62,12 +82,24 @@ struct LaunchConfig {
   X(primaryCtxRelease, cuDevicePrimaryCtxRelease_v2, int)                      \
   X(ctxPushCurrent, cuCtxPushCurrent_v2, CUctx_st *)                           \
   X(ctxPopCurrent, cuCtxPopCurrent_v2, CUctx_st **)                            \
+  X(ctxGetCurrent, cuCtxGetCurrent, CUctx_st **)                               \
+  X(ctxGetDevice, cuCtxGetDevice, int *)                                       \
   X(memAlloc, cuMemAlloc_v2, Address *, size_t)                                \
   X(memFree, cuMemFree_v2, Address)                                            \
+  X(memHostAlloc, cuMemHostAlloc, void **, size_t, unsigned)                   \
+  X(memFreeHost, cuMemFreeHost, void *)                                        \
+  X(pointerGetAttributes, cuPointerGetAttributes, unsigned,                    \
+    PointerAttribute *, void **, Address)                                      \
   X(memcpyHtoDAsync, cuMemcpyHtoDAsync_v2, Address, const void *, size_t,      \
     CUstream_st *)                                                             \
   X(memcpyDtoHAsync, cuMemcpyDtoHAsync_v2, void *, Address, size_t,            \
     CUstream_st *)                                                             \
+  X(linkCreate, cuLinkCreate_v2, unsigned, JitOption *, void **,               \
+    CUlinkState_st **)                                                         \
+  X(linkAddData, cuLinkAddData_v2, CUlinkState_st *, JitInput, void *, size_t, \
+    const char *, unsigned, JitOption *, void **)                              \
+  X(linkComplete, cuLinkComplete, CUlinkState_st *, void **, size_t *)         \
+  X(linkDestroy, cuLinkDestroy, CUlinkState_st *)                              \
   X(moduleLoadDataEx, cuModuleLoadDataEx, CUmod_st **, const void *, unsigned, \
     JitOption *, void **)                                                      \
   X(moduleGetFunction, cuModuleGetFunction, CUfunc_st **, CUmod_st *,          \
@@ -76,10 +108,17 @@ struct LaunchConfig {
   X(streamCreate, cuStreamCreate, CUstream_st **, unsigned)                    \
   X(streamDestroy, cuStreamDestroy_v2, CUstream_st *)                          \
   X(streamSynchronize, cuStreamSynchronize, CUstream_st *)                     \
+  X(streamGetId, cuStreamGetId, CUstream_st *, unsigned long long *)           \
+  X(streamGetCtx, cuStreamGetCtx, CUstream_st *, CUctx_st **)                  \
   X(streamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream_st *,            \
     CaptureStatus *, uint64_t *, CUgraph_st **, CUgraphNode_st *const **,      \
     size_t *)                                                                  \
   X(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode, CaptureMode *)     \
+  X(eventCreate, cuEventCreate, CUevent_st **, unsigned)                       \
+  X(eventDestroy, cuEventDestroy_v2, CUevent_st *)                             \
+  X(eventRecord, cuEventRecord, CUevent_st *, CUstream_st *)                   \
+  X(eventQuery, cuEventQuery, CUevent_st *)                                    \
+  X(eventSynchronize, cuEventSynchronize, CUevent_st *)                        \
   X(userObjectCreate, cuUserObjectCreate, CUuserObject_st **, void *,          \
     void (*)(void *), unsigned, unsigned)                                      \
   X(userObjectRelease, cuUserObjectRelease, CUuserObject_st *, unsigned)       \
@@ -96,6 +135,9 @@ struct Driver {
 
   /// The CUDA version that it supports: "12.4".
   std::string version() const;
+
+  /// The file that it was loaded from, whose name has its release.
+  std::string file() const;
 
   /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
   std::string describe(Result result) const;

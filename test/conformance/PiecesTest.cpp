@@ -62,8 +62,9 @@ private:
     size_t cut = random.between(begin / leafSize, end / leafSize) * leafSize;
     PartialState lower = reduce(begin, cut, depth - 1);
     PartialState upper = reduce(cut, end, depth - 1);
-    return mergePieces(subject.kernel(), stream, operandsOf(stream, begin, cut).call,
-                                  std::move(lower), upper);
+    return mergePieces(subject.kernel(), stream,
+                       operandsOf(stream, begin, cut).call, std::move(lower),
+                       upper);
   }
 
   const Subject &subject;

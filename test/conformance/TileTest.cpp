@@ -56,13 +56,14 @@ static void testEveryPosition(const std::string &name, DType dtype,
   for (uint64_t length = 1; length <= 100; ++length) {
     SCOPED_TRACE("length " + std::to_string(length));
     if (asSpans)
-      variant = compileForTiles(withMapping(kernel, manyIntervals(length)), oneTile.machine, /*checking=*/true);
+      variant = compileForTiles(withMapping(kernel, manyIntervals(length)),
+                                oneTile.machine, /*checking=*/true);
     TilePlan plan = variant.plan(PlanKind::Whole, length);
     ASSERT_TRUE(
         runsCodelet(plan, asSpans && length > 1 ? "_spans" : "_grains"));
 
     TileVariant planned = variant;
-    planned.plan = [&](PlanKind, uint64_t) { return plan; };
+    planned.plan = [&](PlanKind, const TileRows &) { return plan; };
     LoadedVariant loaded(stream->device().shared_from_this(), signature,
                          planned);
     auto finds = [&](const Array &row) {

@@ -1,0 +1,134 @@
+#ifndef TALLY_RUNTIME_BIND_OPERANDS_H
+#define TALLY_RUNTIME_BIND_OPERANDS_H
+
+#include "runtime/Call.h"
+
+namespace tally::binding {
+
+using Shape = std::vector<uint64_t>;
+
+std::string toString(const Shape &shape);
+
+/// Nothing if the count does not fit in 64 bits.
+std::optional<uint64_t> countElements(const Shape &shape);
+
+inline uint64_t addressOf(const View &view) {
+  return reinterpret_cast<uintptr_t>(view.data);
+}
+
+inline uint64_t magnitude(int64_t stride) {
+  return stride < 0 ? -static_cast<uint64_t>(stride) : stride;
+}
+
+/// Calls `visit(axis, extent, stride)` from the innermost axis of a view out.
+template <typename Visit>
+void forEachAxis(const View &view, Visit visit) {
+  uint64_t dense = bytesOf(view.dtype);
+  for (size_t axis = view.shape.size(); axis-- > 0; dense *= view.shape[axis])
+    visit(axis, view.shape[axis],
+          view.strides.empty() ? static_cast<int64_t>(dense)
+                               : view.strides[axis]);
+}
+
+/// An operand or a member of one. The offsets follow the results.
+struct Slot {
+  static constexpr size_t noMember = SIZE_MAX;
+
+  unsigned operand = 0;
+  size_t member = noMember;
+};
+
+/// The bytes from a view's lowest element to the end of its highest.
+struct Region {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  const View *view = nullptr;
+  Slot slot;
+};
+
+/// The operands of a call, and the checks that each needs by itself. Text is
+/// built only on the way to an error.
+class Operands {
+public:
+  struct Entry {
+    const Parameter *parameter = nullptr;
+    /// What was passed. An in-place result has none of them.
+    const View *view = nullptr;
+    const List *list = nullptr;
+    const Scalar *scalar = nullptr;
+    /// The operand whose memory this is: itself, unless it is in place.
+    unsigned owner = 0;
+    /// A result, or an argument that one is written over.
+    bool isWritten = false;
+    /// A scalar result that was omitted, for which `view` was made up.
+    bool isFetched = false;
+  };
+
+  /// Pairs the operands with the parameters. Both must outlive their use here.
+  void reset(const Signature &signature, const Call &call);
+
+  /// Checks that each operand is of the right sort, and fills in the scalars
+  /// that are passed by value.
+  void check(const Device &device, BindOptions options, BoundCall &bound);
+
+  /// Checks a view's device and addresses, notes its region, and returns the
+  /// number of its elements.
+  uint64_t admit(Slot slot, const View &view);
+
+  void checkType(Slot slot, DType passed) const;
+  [[noreturn]] void fail(Slot slot, const std::string &cause) const;
+  [[noreturn]] void fail(const std::string &cause) const;
+  std::string describe(Slot slot) const;
+
+  unsigned size() const { return entries.size(); }
+  const Entry &operator[](unsigned operand) const { return entries[operand]; }
+  bool isResult(unsigned operand) const {
+    return operand >= signature->arguments.size() && operand < size();
+  }
+  bool isWritten(unsigned operand) const {
+    return operand < size() && entries[operand].isWritten;
+  }
+  /// Whether a tensor gives the call its shape and nothing else.
+  bool isUnused(unsigned operand) const {
+    return operand < size() && entries[operand].parameter->isUnread &&
+           !entries[operand].isWritten;
+  }
+  bool isTensor(unsigned operand) const {
+    return entries[operand].parameter->isTensor;
+  }
+  /// A tensor's view, or one member of its list.
+  const View &viewOf(Slot slot) const {
+    const Entry &entry = entries[entries[slot.operand].owner];
+    return entry.list ? (*entry.list)[slot.member] : *entry.view;
+  }
+  Slot offsetsSlot() const { return {size()}; }
+
+  /// The tensor operands that were passed: so no result that is in place.
+  const std::vector<unsigned> &tensors() const { return passedTensors; }
+  bool hasLists() const {
+    return !passedTensors.empty() && entries[passedTensors[0]].list;
+  }
+  /// Whether the host can read the operands' memory now.
+  bool areReadable() const { return device->isHost() && !options.isSample; }
+
+  /// Of the views that were admitted and have elements.
+  std::vector<Region> regions;
+
+private:
+  void checkCount(const char *noun, size_t passed, size_t declared) const;
+  void checkTensor(unsigned operand) const;
+  void checkScalar(unsigned operand, BoundCall &bound);
+  uint64_t bitsOf(unsigned operand) const;
+  void checkMemory(Slot slot, const View &view) const;
+
+  const Signature *signature = nullptr;
+  const Device *device = nullptr;
+  BindOptions options;
+  std::vector<Entry> entries;
+  std::vector<unsigned> passedTensors;
+  std::vector<View> fetchedViews;
+};
+
+} // namespace tally::binding
+
+#endif // TALLY_RUNTIME_BIND_OPERANDS_H

@@ -1,0 +1,202 @@
+#include "runtime/cuda/Queue.h"
+
+#include "runtime/PerThread.h"
+#include "tally/Error.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace tally::cuda {
+
+/// Enough for any whole-array reduction, so that most streams borrow once.
+static constexpr size_t leastScratchBytes = size_t{1} << 20;
+
+/// A host that is this far ahead of the GPU waits, rather than pin yet more.
+static constexpr size_t mostPendingPinnedBytes = size_t{256} << 20;
+
+Queue::~Queue() {
+  Context::Scope scope(resources.context);
+  while (!pending.empty())
+    dropOldest();
+  for (CUevent_st *event : spareEvents)
+    driver.eventDestroy(event);
+}
+
+void Queue::holdForQueuedWork(Hold hold, CUstream_st *stream,
+                              size_t pinnedBytes) {
+  constexpr std::string_view action = "record an event on a GPU stream";
+  if (spareEvents.empty()) {
+    CUevent_st *event = nullptr;
+    driver.check(driver.eventCreate(&event, eventDisableTiming), action);
+    spareEvents.push_back(event);
+  }
+  driver.check(driver.eventRecord(spareEvents.back(), stream), action);
+  pending.push_back({spareEvents.back(), std::move(hold), pinnedBytes});
+  spareEvents.pop_back();
+  pendingPinnedBytes += pinnedBytes;
+}
+
+void Queue::dropOldest() {
+  spareEvents.push_back(pending.front().event);
+  pendingPinnedBytes -= pending.front().pinnedBytes;
+  pending.pop_front();
+}
+
+void Queue::dropFinished() {
+  while (!pending.empty() &&
+         driver.eventQuery(pending.front().event) == Result::Success)
+    dropOldest();
+}
+
+Address Queue::findScratch(size_t bytes, CUstream_st *stream) {
+  if (bytes == 0)
+    return 0;
+  if (!scratch || scratch->bytes < bytes) {
+    dropFinished();
+    BlockPool::Loan larger =
+        resources.memory.borrow(std::max(bytes, leastScratchBytes));
+    if (scratch)
+      holdForQueuedWork(scratch, stream);
+    scratch = std::move(larger);
+  }
+  return scratch->address;
+}
+
+Address Queue::findStatus() {
+  if (!status)
+    status.emplace(resources.pinned);
+  return status->address();
+}
+
+std::vector<Hold> Queue::takeDroppedCode() {
+  std::vector<Hold> dropped;
+  std::erase_if(codes, [&](const std::shared_ptr<Code> &code) {
+    bool isDropped = code->isDropped;
+    if (isDropped)
+      dropped.push_back(code);
+    return isDropped;
+  });
+  return dropped;
+}
+
+void Queue::use(const std::shared_ptr<Code> &code, CUstream_st *stream) {
+  if (std::ranges::find(codes, code) != codes.end())
+    return;
+  dropFinished();
+  for (Hold &dropped : takeDroppedCode())
+    holdForQueuedWork(std::move(dropped), stream);
+  codes.push_back(code);
+}
+
+void Queue::upload(Address to, std::span<const std::byte> bytes,
+                   CUstream_st *stream) {
+  constexpr std::string_view action = "copy a list's table to the GPU";
+  dropFinished();
+  for (; pendingPinnedBytes > mostPendingPinnedBytes; dropOldest())
+    driver.check(driver.eventSynchronize(pending.front().event), action);
+
+  BlockPool::Loan staging = resources.pinned.borrow(bytes.size());
+  std::memcpy(staging->pointer(), bytes.data(), bytes.size());
+  driver.check(
+      driver.memcpyHtoDAsync(to, staging->pointer(), bytes.size(), stream),
+      action);
+  holdForQueuedWork(staging, stream, staging->bytes);
+}
+
+BlockPool::Loan Queue::borrow(size_t bytes) {
+  auto found =
+      std::ranges::find(idle, BlockPool::roundUp(bytes), &Block::bytes);
+  if (found == idle.end())
+    return resources.memory.borrow(bytes);
+  BlockPool::Loan loan = std::move(*found);
+  idle.erase(found);
+  return loan;
+}
+
+std::vector<Hold> Queue::takeUnused() {
+  std::vector<Hold> unused = takeDroppedCode();
+  unused.insert(unused.end(), idle.begin(), idle.end());
+  idle.clear();
+  return unused;
+}
+
+namespace {
+/// A thread's note of a queue, which spares it the lock on them all.
+struct RecentQueue {
+  const Queues *owner = nullptr;
+  uint64_t id = 0;
+  std::weak_ptr<Queue> queue;
+};
+} // namespace
+
+Queues::Locked Queues::lock(CUstream_st *stream) {
+  const Driver &driver = resources.context.driver;
+  unsigned long long id = 0;
+  driver.check(driver.streamGetId(stream, &id), "identify a GPU stream");
+
+  auto &recents = perThread<std::array<RecentQueue, 61>>();
+  RecentQueue &recent = recents[id % recents.size()];
+  std::shared_ptr<Queue> queue;
+  if (recent.owner == this && recent.id == id)
+    queue = recent.queue.lock();
+  for (;; queue.reset()) {
+    if (!queue) {
+      queue = findOrAdd(id, stream);
+      recent = {this, id, queue};
+    }
+    std::unique_lock lock(queue->mutex);
+    if (!queue->isRetired) {
+      queue->lastUse = made;
+      return {std::move(queue), std::move(lock)};
+    }
+  }
+}
+
+std::shared_ptr<Queue> Queues::findOrAdd(uint64_t id, CUstream_st *stream) {
+  std::lock_guard lock(mutex);
+  if (auto found = queues.find(id); found != queues.end())
+    return found->second;
+
+  const Driver &driver = resources.context.driver;
+  CUctx_st *context = nullptr;
+  driver.check(driver.streamGetCtx(stream, &context), "identify a GPU stream");
+  if (!resources.context.is(context))
+    throw Error("cannot use a stream that belongs to another GPU, or to "
+                "another context than the GPU's primary one");
+  if (queues.size() >= mostQueues)
+    retireOldest();
+  ++made;
+  return queues[id] = std::make_shared<Queue>(resources);
+}
+
+void Queues::retireOldest() {
+  // Locked, so that nothing more is queued through them meanwhile.
+  std::vector<std::pair<uint64_t, Locked>> oldest;
+  for (const auto &[id, queue] : queues) {
+    std::unique_lock lock(queue->mutex, std::try_to_lock);
+    if (lock && queue.use_count() == 1)
+      oldest.emplace_back(id, Locked{queue, std::move(lock)});
+  }
+  std::ranges::sort(oldest, {},
+                    [](const auto &entry) { return entry.second->lastUse; });
+  oldest.resize(oldest.size() / 2);
+
+  resources.context.waitForAllStreams();
+  for (const auto &[id, queue] : oldest) {
+    if (queue->takeStatus())
+      resources.sharedStatus.set();
+    queue->isRetired = true;
+    queues.erase(id);
+  }
+}
+
+void Queues::forget(CUstream_st *stream) {
+  unsigned long long id = 0;
+  if (resources.context.driver.streamGetId(stream, &id) != Result::Success)
+    return;
+  std::lock_guard lock(mutex);
+  queues.erase(id);
+}
+
+} // namespace tally::cuda
