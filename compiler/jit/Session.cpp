@@ -1,4 +1,5 @@
 #include "compiler/jit/Session.h"
+#include "compiler/linalg/Passes.h"
 #include "tally/Error.h"
 
 #include "mlir/Parser/Parser.h"
@@ -7,6 +8,7 @@
 #include "llvm/Support/Regex.h"
 
 using namespace tally;
+using mlir::func::FuncOp;
 using mlir::tally::KernelOp;
 
 /// MLIR's parser recurses on brackets. Kernels nest a few deep.
@@ -42,6 +44,20 @@ static bool nestsTooDeep(llvm::StringRef tokens) {
   return false;
 }
 
+/// The parser also recurses on the operators of an affine expression, which has
+/// none of the marks that end a run here.
+static bool hasLongExpression(llvm::StringRef tokens) {
+  while (!tokens.empty()) {
+    llvm::StringRef run = tokens.take_front(tokens.find_first_of(",:={}"));
+    if (run.count('+') + run.count('-') + run.count('*') + run.count("mod") +
+            run.count("div") >
+        maxNesting)
+      return true;
+    tokens = tokens.substr(run.size() + 1);
+  }
+  return false;
+}
+
 /// Whether a keyword that matches `word` stands before a `<` or a symbol.
 static bool hasWord(llvm::StringRef tokens, llvm::StringRef word) {
   return llvm::Regex(("(^|[^%@_[:alnum:]])" + word + "[[:space:]]*[<@]").str())
@@ -57,9 +73,9 @@ static llvm::StringRef checkText(llvm::StringRef text,
   std::string tokens = getTokens(text);
   if (hasWord(tokens, "tally[.]program"))
     throw Error(fileName + ": is already lowered; give the kernel's source");
-  // These recurse without brackets.
-  if (hasWord(tokens, "affine_(map|set)"))
-    throw Error(fileName + ": has an affine expression, which no kernel uses");
+  if (hasLongExpression(tokens))
+    throw Error(fileName + ": has an expression of more than " +
+                std::to_string(maxNesting) + " operators");
   if (nestsTooDeep(tokens))
     throw Error(fileName + ": nests brackets more than " +
                 std::to_string(maxNesting) + " deep");
@@ -99,24 +115,30 @@ KernelOp Session::parse(const std::string &text, const std::string &fileName,
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(checkText(text, fileName), fileName),
       {});
+  mlir::DialectRegistry imported;
+  mlir::tally::registerLinalgDialects(imported);
+  context.appendDialectRegistry(imported);
   module = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context);
   check(mlir::success(static_cast<bool>(module)));
 
   llvm::SmallVector<std::string> names;
   for (mlir::Operation &op : llvm::make_early_inc_range(module->getOps())) {
-    auto kernel = llvm::dyn_cast<KernelOp>(op);
-    if (!kernel) {
-      op.emitOpError("stands where only a tally.kernel can");
+    if (!llvm::isa<KernelOp, FuncOp>(op)) {
+      op.emitOpError("stands where only a tally.kernel or a func.func can");
       check(mlir::failure());
     }
-    names.push_back(kernel.getSymName().str());
-    if (!name.empty() && kernel.getSymName() != name)
-      kernel.erase();
+    names.push_back(mlir::SymbolTable::getSymbolName(&op).str());
+    if (!name.empty() && names.back() != name)
+      op.erase();
   }
 
-  auto kernels = module->getOps<KernelOp>();
-  if (llvm::hasSingleElement(kernels))
-    return *kernels.begin();
+  if (llvm::hasSingleElement(module->getOps())) {
+    mlir::Operation &chosen = module->getBody()->front();
+    auto function = llvm::dyn_cast<FuncOp>(chosen);
+    wasConverted = static_cast<bool>(function);
+    return function ? take(mlir::tally::convertToKernel(function))
+                    : llvm::cast<KernelOp>(chosen);
+  }
   if (names.empty())
     throw Error(fileName + ": holds no tally.kernel");
   throw Error(fileName +

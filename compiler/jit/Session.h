@@ -35,6 +35,7 @@ public:
   Session();
 
   /// Parses the text and drops all but the named kernel, or the only one.
+  /// A function of linalg ops counts as one, and is converted.
   mlir::tally::KernelOp parse(const std::string &text,
                               const std::string &fileName,
                               const std::string &name);
@@ -53,6 +54,9 @@ public:
 
   mlir::ModuleOp getModule() { return *module; }
 
+  /// Whether the kernel that `parse` gave was a function in the text.
+  bool hasConverted() const { return wasConverted; }
+
 private:
   DefaultFloatModes floatModes;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
@@ -61,6 +65,7 @@ private:
   llvm::raw_string_ostream stream{messages};
   mlir::SourceMgrDiagnosticHandler handler{sources, &context, stream};
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  bool wasConverted = false;
 };
 
 std::string print(mlir::Operation *op);
