@@ -11,10 +11,10 @@ using namespace conformance;
 using namespace tally;
 using enum DType;
 
-using Results = std::vector<Arrays>;
+using RowResults = std::vector<Arrays>;
 
-static Results runBoth(const Subject &subject, Stream &stream,
-                       const Scene &scene) {
+static RowResults runBoth(const Subject &subject, Stream &stream,
+                          const Scene &scene) {
   expectConforms(subject, stream, scene);
   return run(subject, stream, scene);
 }
@@ -80,7 +80,7 @@ DEVICE_TEST(RowsAnswers, Rule6_MembersAreJoinedAsLeaves) {
   setRow(scene, 0, {{1, 2, 3, 4, 5}, {7000}});
   // With `ab` for a join, this is 7000 (((1 2) (3 4)) 5).
   EXPECT_EQ(runBoth(subject, stream, scene),
-            (Results{{{100, 101, 222, 333, 444}, {71545}}}));
+            (RowResults{{{100, 101, 222, 333, 444}, {71545}}}));
 }
 
 DEVICE_TEST(RowsAnswers, Rule6_MembersKeepTheirNaNs) {
@@ -93,10 +93,11 @@ DEVICE_TEST(RowsAnswers, Rule6_MembersKeepTheirNaNs) {
           {encode(F32, 2)},
           {0},
           {0}});
-  EXPECT_EQ(runBoth(subject, stream, scene),
-            (Results{{{0xFC01, 0x7E55, 0x7C00, 0x7F800123, encode(F32, 120000)},
-                      {1},
-                      {1}}}));
+  EXPECT_EQ(
+      runBoth(subject, stream, scene),
+      (RowResults{{{0xFC01, 0x7E55, 0x7C00, 0x7F800123, encode(F32, 120000)},
+                   {1},
+                   {1}}}));
 }
 
 DEVICE_TEST(RowsAnswers, Rule6_IntegersWidenByTheirOwnSign) {
@@ -104,7 +105,7 @@ DEVICE_TEST(RowsAnswers, Rule6_IntegersWidenByTheirOwnSign) {
   Scene scene = Scene::ofLists(sum.signature(),
                                membersOf({1, 1, 1}, {I8, U8, Bool}), Whole());
   setRow(scene, 0, {{0xFE, 0xFE, 0xFE}, {1000}});
-  EXPECT_EQ(runBoth(sum, stream, scene), (Results{{{1000 - 2 + 254 + 1}}}));
+  EXPECT_EQ(runBoth(sum, stream, scene), (RowResults{{{1000 - 2 + 254 + 1}}}));
 }
 
 DEVICE_TEST(RowsAnswers, Rule4_EmptyLists) {
@@ -112,11 +113,11 @@ DEVICE_TEST(RowsAnswers, Rule4_EmptyLists) {
   EXPECT_EQ(runBoth(scaleCheck, stream,
                     Scene::ofLists(scaleCheck.signature(),
                                    membersOf(Array(1000, 0)), Whole())),
-            (Results{{{}, {0}, {0}}}));
+            (RowResults{{{}, {0}, {0}}}));
   Subject norm("norm", F32);
   EXPECT_EQ(
       runBoth(norm, stream, Scene::ofLists(norm.signature(), {}, Whole())),
-      (Results{{{0}}}));
+      (RowResults{{{0}}}));
 }
 
 DEVICE_TEST(RowsAnswers, Rule9_AScalarBroadcastToThreeByThree) {
@@ -124,7 +125,7 @@ DEVICE_TEST(RowsAnswers, Rule9_AScalarBroadcastToThreeByThree) {
   Scene scene = Scene::ofArrays(sum.signature(), {3, 3}, Whole(),
                                 {.tensors = {{.repeated = {0, 1}}}});
   setBytes(scene, {5});
-  EXPECT_EQ(runBoth(sum, stream, scene), (Results{{{45}}}));
+  EXPECT_EQ(runBoth(sum, stream, scene), (RowResults{{{45}}}));
 }
 
 DEVICE_TEST(RowsAnswers, Rule9_AddingATransposeInPlaceIsRefused) {

@@ -130,31 +130,37 @@ std::vector<Arrays> StagedScene::collect() const {
   return all;
 }
 
-void StagedScene::expectRow(size_t row, const Arrays &actual,
+bool StagedScene::expectRow(size_t row, const Arrays &actual,
                             const Arrays &expected) const {
   for (size_t i = 0; i < actual.size(); ++i) {
     size_t index = 0;
     for (const Run &run : map.runsOf(call.arguments.size() + i, row))
-      for (size_t end = index + run.offsets.size(); index < end; ++index)
-        ASSERT_TRUE(matches(run.dtype, actual[i][index], expected[i][index]))
-            << "in row " << row << " of " << map.size() << ", of length "
-            << lengthOf(scene.signature, map.argumentsOf(row)) << ", "
-            << scene.signature.results[i].name << '[' << index << "] is "
-            << describe(run.dtype, actual[i][index]) << ", not "
-            << describe(run.dtype, expected[i][index]);
+      for (size_t end = index + run.offsets.size(); index < end; ++index) {
+        if (matches(run.dtype, actual[i][index], expected[i][index]))
+          continue;
+        ADD_FAILURE() << "in row " << row << " of " << map.size()
+                      << ", of length "
+                      << lengthOf(scene.signature, map.argumentsOf(row)) << ", "
+                      << scene.signature.results[i].name << '[' << index
+                      << "] is " << describe(run.dtype, actual[i][index])
+                      << ", not " << describe(run.dtype, expected[i][index]);
+        return false;
+      }
   }
+  return true;
 }
 
 void StagedScene::expectConforms(const Subject &subject) const {
   std::map<std::pair<Arrays, std::vector<Member>>, Arrays> known;
+  bool isRight = true;
   forEachRow([&](size_t row, const Arrays &results) {
     auto [entry, isNew] =
         known.try_emplace({map.argumentsOf(row), map.membersOf(row)});
     auto &[inputs, expected] = *entry;
     if (isNew)
       expected = subject.interpreter().run(inputs.first, inputs.second);
-    if (results != expected && !testing::Test::HasFailure())
-      expectRow(row, results, expected);
+    if (isRight && results != expected)
+      isRight = expectRow(row, results, expected);
   });
 }
 

@@ -37,7 +37,8 @@ public:
 private:
   using Visitor = std::function<void(size_t row, Arrays results)>;
   void forEachRow(const Visitor &visit) const;
-  void expectRow(size_t row, const Arrays &actual,
+  /// Fails the test at the first difference, and then gives false.
+  bool expectRow(size_t row, const Arrays &actual,
                  const Arrays &expected) const;
   tally::View view(const Region &region) const;
 
