@@ -3,7 +3,9 @@ find_package(GTest REQUIRED)
 add_library(TallyTestEnvironment OBJECT Environment.cpp)
 link_libraries(TallyTestEnvironment)
 
+add_subdirectory(api)
 add_subdirectory(conformance)
+add_subdirectory(deployment)
 add_subdirectory(unit)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

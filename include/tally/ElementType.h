@@ -23,7 +23,7 @@ namespace detail {
 
 template <typename T>
 constexpr auto findDType() {
-  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+  if constexpr (requires { requires std::integral<T> && sizeof(T) <= 8; }) {
     DTypeKind kind =
         std::is_signed_v<T> ? DTypeKind::Signed : DTypeKind::Unsigned;
     DType found = DType::Bool;
