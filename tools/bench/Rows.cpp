@@ -124,8 +124,9 @@ static void addGpuRows(const RowList &list) {
   std::shared_ptr<Task> sum = flatTask({Op::Sum, DType::F32, power(20)});
   list.add("warm_call/fetch", sum, {.timesPeer = 3, .peer = thrustName},
            timeFetch);
-  list.add("warm_call/launch", sum,
-           {.peer = bareName, .mostSecondsOverPeer = 1e-6}, timeLaunch);
+  Target overBare = {.peer = bareName, .mostSecondsOverPeer = 1e-6};
+  list.add("warm_call/launch", sum, overBare, timeLaunch);
+  list.add("warm_call/one_line", sum, overBare, timeOneLine);
   list.addFirstCalls({.mostSeconds = 0.1}, {.mostSeconds = 0.01});
 }
 

@@ -45,12 +45,4 @@ Contender compileTally(const Job &job, const Platform &platform) {
   return {"Tally", launch, std::bind_front(decode, scalars)};
 }
 
-std::vector<Number> valuesOf(const std::vector<Scalar> &scalars) {
-  std::vector<Number> values;
-  values.reserve(scalars.size());
-  for (auto [dtype, bits] : scalars)
-    values.push_back(valueOf(dtype, bits));
-  return values;
-}
-
 } // namespace tally::bench

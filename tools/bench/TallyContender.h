@@ -9,8 +9,6 @@ namespace tally::bench {
 /// buffers. Throws an Error if the compiler refuses.
 Contender compileTally(const Job &job, const Platform &platform);
 
-std::vector<Number> valuesOf(const std::vector<Scalar> &scalars);
-
 } // namespace tally::bench
 
 #endif // TALLY_TOOLS_BENCH_TALLYCONTENDER_H

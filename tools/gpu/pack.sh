@@ -6,10 +6,8 @@ cd "$(dirname "$0")/../.."
 
 readonly archive=build/tally-gpu.tar.xz
 readonly most_bytes=50000000
-readonly binaries=(lib/libtally.so bin/tally bin/tally-bench
-  bin/tally-conformance bin/tally-unit-tests)
 # What the smallest Ubuntu 24.04 has, and what the archive brings.
-readonly libraries='ld-linux-x86-64|lib(c|m|gcc_s|stdc\+\+|z|zstd|tally)'
+readonly libraries='ld-linux-x86-64|lib(c|m|gcc_s|stdc\+\+|z|zstd|tally[^.]*)'
 
 fail() {
   echo "pack.sh: $*" >&2
@@ -20,14 +18,22 @@ rm -f "$archive"
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 root=$staging/tally-gpu
-mkdir -p "$root"/{bin,lib,test/real}
+mkdir -p "$root/test/real"
 
-for binary in "${binaries[@]}"; do
-  [[ -f build/$binary ]] || fail "build/$binary is missing; run 'make build'"
-  strip -o "$root/$binary" "build/$binary"
-  foreign=$(objdump -p "$root/$binary" | awk '$1 == "NEEDED" { print $2 }' |
+# The installed package, which the examples build against, and the test programs.
+cmake --install build --prefix "$root" --strip >/dev/null ||
+  fail "cannot install; run 'make build'"
+rm "$root/bin/tally-opt"
+for program in build/bin/tally-{bench,conformance,*-tests}; do
+  [[ -f $program ]] || fail "$program is missing; run 'make build'"
+  strip -o "$root/${program#build/}" "$program"
+done
+
+for binary in "$root"/bin/* "$root"/lib/*.so; do
+  foreign=$(objdump -p "$binary" | awk '$1 == "NEEDED" { print $2 }' |
     grep -Ev "^($libraries)\.so" || true)
-  [[ -z $foreign ]] || fail "$binary needs $foreign, which may be missing there"
+  [[ -z $foreign ]] ||
+    fail "${binary##*/} needs $foreign, which may be missing there"
 done
 cp -r examples tools/bench/gpu_peers.py tools/gpu/run.sh "$root"
 cp test/real/*.py "$root/test/real"

@@ -13,6 +13,7 @@ Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
   tests        only the tests that --tests matches
   memcheck     the GPU's conformance tests under compute-sanitizer, but for
   racecheck      those of more than 2^31 elements
+  examples     builds examples/cpp with g++, and runs them on the CPU and the GPU
   real         scale_check on real gradients against PyTorch
   bench        tally-bench
   pytorch      PyTorch on the rows of the last bench that it has a peer for
@@ -32,7 +33,8 @@ refuse() {
 }
 
 root=$(dirname "$(realpath "$0")")
-readonly default_steps=(conformance memcheck racecheck real bench pytorch)
+readonly default_steps=(conformance memcheck racecheck examples real bench
+  pytorch)
 logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
 tests=
@@ -126,6 +128,26 @@ sanitize() {
 step_memcheck() { sanitize memcheck; }
 
 step_racecheck() { sanitize racecheck; }
+
+step_examples() {
+  local log=$logs/examples.log built source device status=0
+  built=$(mktemp -d) || return
+  if CXX=g++ cmake -S "$root/examples/cpp" -B "$built" -G Ninja \
+    -DCMAKE_PREFIX_PATH="$root" >"$log" 2>&1 &&
+    cmake --build "$built" >>"$log" 2>&1; then
+    for source in "$root"/examples/cpp/*.cpp; do
+      for device in '' cuda; do
+        "$built/$(basename "$source" .cpp)" ${device:+"$device"} 2>&1 |
+          sed "s|^|${source##*/}: |" | tee -a "$log" || status=1
+      done
+    done
+  else
+    tail -n 30 "$log"
+    status=1
+  fi
+  rm -rf "$built"
+  return $status
+}
 
 step_real() {
   python3 -u "$root/test/real/scale_check_against_pytorch.py" \

@@ -1,5 +1,4 @@
 #include "runtime/Device.h"
-#include "tools/bench/TallyContender.h"
 #include "tools/bench/latency/Probes.h"
 #include "tools/bench/tasks/Tasks.h"
 
@@ -26,6 +25,14 @@ static Buffer upload(const Data &data, Stream &stream) {
     stream.upload(buffer.get() + done, period.data(),
                   std::min(period.size(), bytes - done));
   return buffer;
+}
+
+static std::vector<Number> valuesOf(const std::vector<Scalar> &scalars) {
+  std::vector<Number> values;
+  values.reserve(scalars.size());
+  for (auto [dtype, bits] : scalars)
+    values.push_back(valueOf(dtype, bits));
+  return values;
 }
 
 static void printSeconds(llvm::function_ref<void()> work) {

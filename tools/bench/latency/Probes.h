@@ -7,12 +7,16 @@
 
 namespace tally::bench {
 
-/// Wall time until the host has the scalar results, beside the peers that also
-/// bring them there.
+// These take an f32 sum, whose code is compiled by then.
+
+/// Wall time until the host has the result, beside the peers that also bring it
+/// there.
 void timeFetch(const Job &job, Platform &platform, Outcome &outcome);
 
-/// The host's time to queue a warm call, beside that for its bare launches.
+/// The host's time to queue the sum, beside that for its bare launches: through
+/// `Kernel::launch`, and in one line on a span and the caller's own stream.
 void timeLaunch(const Job &job, Platform &platform, Outcome &outcome);
+void timeOneLine(const Job &job, Platform &platform, Outcome &outcome);
 
 /// The first call of `firstCallWork` in a new process, with empty caches or
 /// with the disk cache of an earlier process.

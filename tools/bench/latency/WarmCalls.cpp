@@ -1,22 +1,27 @@
+#include "tally/Library.h"
 #include "tools/bench/TallyContender.h"
 #include "tools/bench/latency/Probes.h"
 
 namespace tally::bench {
 
+static float *asFloats(std::byte *data) {
+  return reinterpret_cast<float *>(data);
+}
+
 void timeFetch(const Job &job, Platform &platform, Outcome &outcome) {
-  const Task &task = *job.row.task;
-  Kernel kernel = task.kernel();
-  std::vector<Scalar> results;
+  void *stream = platform.stream->nativeHandle();
+  uint64_t count = job.row.task->facts().elements;
+  float total = 0;
   Contender tally{"Tally",
                   [&](const Operands &operands) {
-                    results =
-                        kernel.fetch(*platform.stream,
-                                     task.call(*platform.device, operands));
+                    total = lib::sum.fetch<float>(
+                        cudaStream(stream),
+                        std::span(asFloats(operands.a), count));
                   },
-                  [&](const std::byte *) { return valuesOf(results); },
+                  [&](const std::byte *) { return std::vector<Number>{total}; },
                   /*waits=*/true};
 
-  std::unique_ptr<Workload> workload = task.load(platform);
+  std::unique_ptr<Workload> workload = job.row.task->load(platform);
   auto time = [&](const Contender &contender) {
     Measurement measured = workload->timeAndCheck(contender);
     outcome.blame(contender.name, measured.mistake);
@@ -41,12 +46,14 @@ static double secondsToQueue(const Contender &contender,
          calls;
 }
 
-void timeLaunch(const Job &job, Platform &platform, Outcome &outcome) {
-  std::unique_ptr<Workload> workload = job.row.task->load(platform);
-  Contender tally = compileTally(job, platform);
+static void timeQueuing(const Contender &tally, const Task &task,
+                        Platform &platform, Outcome &outcome) {
+  std::unique_ptr<Workload> workload = task.load(platform);
+  tally.launch(platform.operandsAt(0));
   std::function<void()> launches =
       platform.bareLaunches([&] { tally.launch(platform.operandsAt(0)); });
-  Contender bare{bareName, [&](const Operands &) { launches(); }, tally.decode};
+  const Contender bare{bareName, [&](const Operands &) { launches(); },
+                       tally.decode};
   for (const Contender *contender : {&tally, &bare})
     outcome.blame(contender->name, workload->checkOneLaunch(*contender));
 
@@ -59,6 +66,21 @@ void timeLaunch(const Job &job, Platform &platform, Outcome &outcome) {
   platform.stream->synchronize();
   outcome.seconds = median(ours);
   outcome.peers.push_back({bare.name, median(theirs)});
+}
+
+void timeLaunch(const Job &job, Platform &platform, Outcome &outcome) {
+  timeQueuing(compileTally(job, platform), *job.row.task, platform, outcome);
+}
+
+void timeOneLine(const Job &job, Platform &platform, Outcome &outcome) {
+  void *stream = platform.stream->nativeHandle();
+  uint64_t count = job.row.task->facts().elements;
+  Contender tally = compileTally(job, platform);
+  tally.launch = [&](const Operands &operands) {
+    lib::sum(cudaStream(stream), std::span(asFloats(operands.a), count),
+             out(asFloats(operands.results)));
+  };
+  timeQueuing(tally, *job.row.task, platform, outcome);
 }
 
 } // namespace tally::bench
