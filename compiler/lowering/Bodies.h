@@ -14,12 +14,28 @@ struct SplitState {
 SplitState split(const StateFields &state, ValueRange values);
 Values unsplit(const StateFields &state, const SplitState &parts);
 
-/// Copies a sweep's element body, for the elements in the slots of `inputs`.
-/// `offsets` count from `stepStart`, the number of the step's first element.
-/// Gives the outputs, then the encoded state.
-Values emitElement(FunctionBuilder &function, SweepOp sweep,
-                   const StateFields &state, ValueRange inputs, Value stepStart,
-                   Value offsets);
+/// Copies scalar ops so that they apply to every slot of a vector.
+class BodyCopier {
+public:
+  BodyCopier(FunctionBuilder &function, Region &body, unsigned slots)
+      : function(function), body(body), slots(slots) {}
+
+  void set(Value original, Value copy) { copies.map(original, copy); }
+  /// Null for what depends on an argument that was not set.
+  Value get(Value original);
+  /// Copies an op, unless its result was set.
+  void copy(Operation &op);
+
+  ValueRange getYielded() {
+    return body.front().getTerminator()->getOperands();
+  }
+
+private:
+  FunctionBuilder &function;
+  Region &body;
+  unsigned slots;
+  IRMapping copies;
+};
 
 /// Copies the part of a sweep's combiner that joins the ordered fields, which
 /// may be vectors, and encoded. `ascending` promises that every element of

@@ -4,21 +4,30 @@ tally_mlir_library(TallyLowering
   Casts.cpp
   CodeBuilder.cpp
   CodeGen.cpp
+  Element.cpp
   ElementaryFunctions.cpp
   ExpandArithmetic.cpp
   Float8.cpp
   FromRuntime.cpp
   Function.cpp
-  Group.cpp
   GroupFunction.cpp
+  LowerGrid.cpp
+  LowerRagged.cpp
   LowerToLoops.cpp
+  Operands.cpp
   Plans.cpp
   Scheduling.cpp
   SoftFloats.cpp
+  Stages.cpp
   StateFields.cpp
   Step.cpp
+  SubtreeStack.cpp
+  Team.cpp
   ToExecutable.cpp
   ToLLVM.cpp
+  Unravelling.cpp
+  VerifySchedules.cpp
+  Windows.cpp
   LINK
   MLIRArithToLLVM MLIRAsmParser MLIRBuiltinToLLVMIRTranslation
   MLIRControlFlowToLLVM MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM

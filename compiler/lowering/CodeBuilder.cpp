@@ -1,5 +1,6 @@
 #include "compiler/lowering/CodeBuilder.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -79,6 +80,18 @@ Value CodeBuilder::select(Value condition, Value a, Operand b) {
                                  materialize(b, a.getType()));
 }
 
+Values CodeBuilder::selectEach(Value condition, ValueRange ifTrue,
+                               ValueRange ifFalse) {
+  Values results;
+  for (auto [first, second] : llvm::zip_equal(ifTrue, ifFalse))
+    results.push_back(select(condition, first, second));
+  return results;
+}
+
+Value CodeBuilder::lowestBit(Value bits) {
+  return math::CountTrailingZerosOp::create(*this, bits);
+}
+
 Value CodeBuilder::resize(Value value, Type element, bool isSigned) {
   Type type = withElement(value.getType(), element);
   if (type == value.getType())
@@ -91,10 +104,15 @@ Value CodeBuilder::resize(Value value, Type element, bool isSigned) {
 }
 
 Value CodeBuilder::broadcast(Value scalar, unsigned slots) {
-  if (slots == 1)
+  if (slots == getSlots(scalar.getType()))
     return scalar;
   return vector::BroadcastOp::create(*this, withSlots(scalar.getType(), slots),
                                      scalar);
+}
+
+Value CodeBuilder::slotNumbers(unsigned slots) {
+  auto numbers = llvm::to_vector_of<int32_t>(llvm::seq(slots));
+  return arith::ConstantOp::create(*this, getI32VectorAttr(numbers));
 }
 
 Value CodeBuilder::toBits(Value value) {
@@ -108,6 +126,8 @@ Value CodeBuilder::fromBits(Value bits, Type type) {
 }
 
 void CodeBuilder::when(Value condition, function_ref<void()> body) {
+  if (!condition)
+    return body();
   auto branch = scf::IfOp::create(*this, condition, /*withElseRegion=*/false);
   InsertionGuard guard(*this);
   setInsertionPoint(branch.thenYield());
@@ -116,14 +136,18 @@ void CodeBuilder::when(Value condition, function_ref<void()> body) {
 
 Values CodeBuilder::when(Value condition, ValueRange otherwise,
                          function_ref<Values()> body) {
-  auto branch = scf::IfOp::create(*this, otherwise.getTypes(), condition,
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(*this, body());
-  setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(*this, otherwise);
-  return branch.getResults();
+  return choose(condition, body, [&] { return Values(otherwise); });
+}
+
+Values CodeBuilder::choose(Value condition, function_ref<Values()> ifTrue,
+                           function_ref<Values()> ifFalse) {
+  auto yield = [&](function_ref<Values()> body) {
+    return [&, body](OpBuilder &, Location) {
+      scf::YieldOp::create(*this, body());
+    };
+  };
+  return scf::IfOp::create(*this, condition, yield(ifTrue), yield(ifFalse))
+      .getResults();
 }
 
 // The callbacks below build through this object: scf hands back the builder

@@ -43,12 +43,17 @@ public:
     return b.value || b.constant ? binary<arith::AddIOp>(a, b) : a;
   }
   Value sub(Value a, Operand b) { return binary<arith::SubIOp>(a, b); }
-  Value mul(Value a, Operand b) { return binary<arith::MulIOp>(a, b); }
+  Value mul(Value a, Operand b) {
+    return b.value || b.constant != 1 ? binary<arith::MulIOp>(a, b) : a;
+  }
+  Value div(Value a, Operand b) { return binary<arith::DivUIOp>(a, b); }
   Value bitAnd(Value a, Operand b) { return binary<arith::AndIOp>(a, b); }
   Value bitOr(Value a, Operand b) { return binary<arith::OrIOp>(a, b); }
   Value bitXor(Value a, Operand b) { return binary<arith::XOrIOp>(a, b); }
   Value shl(Value a, Operand b) { return binary<arith::ShLIOp>(a, b); }
-  Value shr(Value a, Operand b) { return binary<arith::ShRUIOp>(a, b); }
+  Value shr(Value a, Operand b) {
+    return b.value || b.constant ? binary<arith::ShRUIOp>(a, b) : a;
+  }
   Value shrSigned(Value a, Operand b) { return binary<arith::ShRSIOp>(a, b); }
   Value min(Value a, Operand b) { return binary<arith::MinUIOp>(a, b); }
   Value max(Value a, Operand b) { return binary<arith::MaxUIOp>(a, b); }
@@ -59,17 +64,26 @@ public:
   /// Unsigned, as are `min` and `max`.
   Value less(Value a, Operand b);
   Value select(Value condition, Value a, Operand b);
+  Values selectEach(Value condition, ValueRange ifTrue, ValueRange ifFalse);
+  /// The position of the lowest bit that is set, or the width if none is.
+  Value lowestBit(Value bits);
 
   /// Extends or truncates an integer to `element`.
   Value resize(Value value, Type element, bool isSigned = false);
+  /// A vector is left as it is.
   Value broadcast(Value scalar, unsigned slots);
+  /// A vector of i32 that counts from 0.
+  Value slotNumbers(unsigned slots);
   Value toBits(Value value);
   Value fromBits(Value bits, Type type);
 
+  /// A null condition always holds.
   void when(Value condition, function_ref<void()> body);
   /// Gives `otherwise` where the condition is false.
   Values when(Value condition, ValueRange otherwise,
               function_ref<Values()> body);
+  Values choose(Value condition, function_ref<Values()> ifTrue,
+                function_ref<Values()> ifFalse);
   Values forRange(Value begin, Value end, int64_t step, ValueRange carried,
                   function_ref<Values(Value, ValueRange)> body);
   Values whileTrue(ValueRange carried,

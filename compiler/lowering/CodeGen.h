@@ -22,8 +22,8 @@ createTargetMachine(StringRef triple, StringRef cpu, StringRef features);
 
 /// A target's own rewrites of the LLVM IR.
 struct FunctionHooks {
-  void (*beforeOptimizing)(llvm::Function &) = nullptr;
-  void (*afterOptimizing)(llvm::Function &) = nullptr;
+  function_ref<void(llvm::Function &)> beforeOptimizing = nullptr;
+  function_ref<void(llvm::Function &)> afterOptimizing = nullptr;
 };
 
 /// Takes a program's code from the llvm dialect through LLVM. The context needs

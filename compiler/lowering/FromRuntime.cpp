@@ -34,8 +34,37 @@ Type mlir::tally::toType(MLIRContext *context, DType dtype) {
   }
 }
 
+/// Makes a bool scalar an f32 that holds 0 or 1.
+static void keepFlagAsFloat(KernelOp kernel, unsigned operand) {
+  Block &body = *kernel.getBody();
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
+  Type real = b.getF32Type();
+  SmallVector<ParameterAttr> parameters = kernel.getParameters();
+  parameters[operand] =
+      ParameterAttr::get(b.getContext(), parameters[operand].getName(), real,
+                         false, false, {}, false);
+  auto all = llvm::to_vector_of<Attribute>(parameters);
+  unsigned arguments = body.getNumArguments();
+  kernel.setInputsAttr(b.getArrayAttr(ArrayRef(all).take_front(arguments)));
+  kernel.setOutputsAttr(b.getArrayAttr(ArrayRef(all).drop_front(arguments)));
+
+  if (operand < arguments) {
+    Value argument = body.getArgument(operand);
+    argument.setType(real);
+    auto flag = CastOp::create(b, b.getI1Type(), argument);
+    argument.replaceAllUsesExcept(flag, flag);
+    return;
+  }
+  b.setInsertionPoint(body.getTerminator());
+  OpOperand &result = body.getTerminator()->getOpOperand(operand - arguments);
+  result.set(CastOp::create(b, real, result.get()));
+}
+
 void mlir::tally::setRows(KernelOp kernel, const ::tally::RowForm &form,
                           ::tally::SizeClass sizes) {
+  for (unsigned operand : form.floatFlags)
+    keepFlagAsFloat(kernel, operand);
+
   MLIRContext *context = kernel.getContext();
   Builder b(context);
   auto convert = [&](DType dtype) { return toType(context, dtype); };

@@ -7,6 +7,8 @@ ProgramOp mlir::tally::createProgram(KernelOp kernel) {
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
   auto program = ProgramOp::create(b, kernel.getSymName(), kernel.getInputs(),
                                    kernel.getOutputs(), /*stateBytes=*/0);
+  program->setAttr(passesAttrName, b.getI32IntegerAttr(llvm::range_size(
+                                       kernel.getOps<SweepOp>())));
   b.createBlock(&program.getBodyRegion());
   ModuleOp::create(b, StringRef(ProgramOp::codeName));
   return program;
@@ -55,12 +57,16 @@ Value FunctionBuilder::getScalar(Value value) {
     else if (!op)
       scalars.map(next, loadArgument(cast<BlockArgument>(next)));
     else if (isa<LengthOp>(op))
-      scalars.map(next, getLength());
+      scalars.map(next, b.broadcast(getLength(), rowSlots));
+    else if (isa<arith::ConstantOp>(op))
+      scalars.map(next, b.broadcast(b.clone(*op)->getResult(0), rowSlots));
     else if (auto merge = dyn_cast<MergeOp>(op))
       setScalars(merge.getState(), loadMerged(merge));
     else if (llvm::all_of(op->getOperands(),
                           [&](Value v) { return scalars.contains(v); }))
-      b.clone(*op, scalars);
+      b.clone(*op, scalars)
+          ->getResult(0)
+          .setType(withSlots(next.getType(), rowSlots));
     else
       llvm::append_range(pending, op->getOperands());
   }
@@ -72,6 +78,12 @@ void FunctionBuilder::prepareScalars(Region &body) {
     for (Value operand : op.getOperands())
       if (isUniform(operand, body))
         getScalar(operand);
+}
+
+void FunctionBuilder::prepareArguments() {
+  for (Value argument : kernel.getBody()->getArguments())
+    if (!isRowType(argument.getType()) && !argument.use_empty())
+      getScalar(argument);
 }
 
 void FunctionBuilder::setScalars(ValueRange kernelValues, ValueRange values) {

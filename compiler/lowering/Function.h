@@ -10,8 +10,11 @@
 
 namespace mlir::tally {
 
-/// Adds a program with the kernel's signature, and an
-/// empty module of code, before the kernel.
+/// The attribute of a program that counts its sweeps.
+inline constexpr StringLiteral passesAttrName = "passes";
+
+/// Adds a program with the kernel's signature, and an empty module of code,
+/// before the kernel.
 ProgramOp createProgram(KernelOp kernel);
 
 /// Refuses a kernel that is not fused, or has a sweep with no schedule.
@@ -29,10 +32,19 @@ public:
   Value getScalar(Value value);
   /// Computes here the scalars that a body uses, ahead of the loops.
   void prepareScalars(Region &body);
+  /// Loads here every scalar argument that the kernel uses.
+  void prepareArguments();
   void setScalars(ValueRange kernelValues, ValueRange values);
 
   /// Reads everything before it writes, as a result may lie over an argument.
   void storeScalarResults();
+
+  KernelOp getKernel() const { return kernel; }
+  /// The rows that a lane works on at once. If there are several, every value
+  /// is a vector with a slot for each, the kernel's scalars too.
+  unsigned getRowSlots() const { return rowSlots; }
+  /// The bits of a lane's number below this select a row.
+  unsigned getFirstLaneBit() const { return firstLaneBit; }
 
   CodeBuilder b;
 
@@ -43,14 +55,15 @@ protected:
 
   KernelOp kernel;
   func::FuncOp function;
+  IRMapping scalars;
+  unsigned rowSlots = 1;
+  unsigned firstLaneBit = 0;
 
 private:
   virtual Value loadArgument(BlockArgument argument) = 0;
   virtual Values loadMerged(MergeOp merge) = 0;
   virtual Value getLength() = 0;
   virtual Array getScalarResult(unsigned position) = 0;
-
-  IRMapping scalars;
 };
 
 /// Whether a value that `body` uses is the same for all elements.

@@ -1,7 +1,5 @@
 #include "compiler/lowering/GroupFunction.h"
 
-#include "mlir/IR/TypeUtilities.h"
-
 using namespace mlir;
 using namespace mlir::tally;
 
@@ -16,81 +14,120 @@ std::optional<Threads> mlir::tally::getThreads(func::FuncOp function) {
   return Threads{unsigned(lanes.getInt()), unsigned(workers.getInt())};
 }
 
-unsigned mlir::tally::getLanes(ScheduleAttr schedule) {
-  return 1U << llvm::count(schedule.getEdge(), Role::Lane);
-}
-
-ScratchLayout::ScratchLayout(KernelOp kernel) {
+MergedLayout::MergedLayout(KernelOp kernel) {
   for (MergeOp merge : kernel.getOps<MergeOp>()) {
-    mergedOffsets[merge] = groupsOffset;
-    groupsOffset +=
-        llvm::alignTo(StateFields(merge.getSweep()).recordBytes, 32);
+    offsets[merge] = bytes;
+    bytes += llvm::alignTo(StateFields(merge.getSweep()).recordBytes, 8);
   }
 }
 
-GroupFunction::GroupFunction(KernelOp kernel, ProgramOp program, StringRef name,
-                             ScheduleAttr schedule,
-                             const ScratchLayout &scratch,
-                             ::tally::Alignment alignment)
-    : FunctionBuilder(kernel, program, name), scratch(scratch),
-      alignment(alignment) {
-  unsigned lanes = schedule ? getLanes(schedule) : 1;
-  unsigned workers = schedule ? schedule.getWorkers() : 1;
+GroupFunction::GroupFunction(const Lowering &lowering, const Twine &name,
+                             GroupShape shape, ArrayRef<Type> storage)
+    : FunctionBuilder(lowering.kernel, lowering.program, name.str()),
+      operands(b, kernel, lowering.alignment, shape.rowSlots,
+               [this](Query wanted) { return query(wanted); }),
+      merged(lowering.merged), shape(shape), storage(storage) {
+  rowSlots = shape.rowSlots;
+  firstLaneBit = llvm::Log2_32(shape.rowLanes);
   entry.name = function.getSymNameAttr();
-  entry.threads = lanes * workers;
-  function->setAttr(lanesAttrName, b.getI32IntegerAttr(lanes));
-  function->setAttr(workersAttrName, b.getI32IntegerAttr(workers));
-  function.front().addArgument(b.getI64Type(), b.getLoc());
+  entry.threads = shape.getThreads();
+  function->setAttr(lanesAttrName, b.getI32IntegerAttr(shape.getLanes()));
+  function->setAttr(workersAttrName, b.getI32IntegerAttr(shape.getWorkers()));
 }
 
-Value GroupFunction::query(Fact fact, unsigned position) {
-  auto *known = llvm::find(entry.queries, Query(fact, position));
+Value GroupFunction::query(Query wanted) {
+  auto *known = llvm::find(entry.queries, wanted);
   if (known != entry.queries.end())
-    return function.front().getArgument(1 + (known - entry.queries.begin()));
-  entry.queries.emplace_back(fact, position);
+    return function.front().getArgument(known - entry.queries.begin());
+  entry.queries.push_back(wanted);
   return function.front().addArgument(b.getI64Type(), b.getLoc());
 }
 
-Array GroupFunction::getArray(Fact address, unsigned position, Type type) {
-  return Array::at(
-      b, query(address, position), getElementTypeOrSelf(type),
-      ::tally::addressMultiple(alignment, isRowType(type), getByteWidth(type)));
+void GroupFunction::inRow(const Row &next, function_ref<void()> body) {
+  row = next;
+  IRMapping outside = scalars;
+  body();
+  scalars = outside;
 }
 
-Array GroupFunction::getArgumentArray(BlockArgument argument) {
-  return getArray(Fact::ArgumentAddress, argument.getArgNumber(),
-                  argument.getType());
+Source GroupFunction::getSource(SweepOp sweep) {
+  auto getArray = [&](unsigned operand) {
+    return operands.getTensor(operand, row,
+                              storage.empty() ? Type() : storage[operand]);
+  };
+  Arrays inputs, outputs;
+  for (Value input : sweep.getInputs())
+    inputs.push_back(getArray(cast<BlockArgument>(input).getArgNumber()));
+  for (Value output : sweep.getOutputs())
+    outputs.push_back(getArray(kernel.getInputs().size() +
+                               output.use_begin()->getOperandNumber()));
+  prepareScalars(sweep.getElement());
+  prepareScalars(sweep.getCombiner());
+
+  RowsAttr rows = kernel.getRowsOrFlat();
+  Source source = Source::ofRow(sweep, inputs, outputs, b.word(0));
+  source.storage = storage;
+  source.granule = operands.getGranule();
+  if (rows.isFlat()) {
+    source.first = query(Fact::First);
+  } else if (rows.getKind() == RowKind::List) {
+    source.first = source.memberStart = row.start;
+    source.member = row.number;
+  }
+  return source;
 }
 
-Array GroupFunction::getResultArray(unsigned position) {
-  return getArray(Fact::ResultAddress, position,
-                  cast<ParameterAttr>(kernel.getOutputs()[position]).getType());
-}
-
-Arrays GroupFunction::getStateArrays(const StateFields &state, Value address) {
+Arrays GroupFunction::getRecords(const StateFields &state, Value address,
+                                 Value rowBytes) {
   Arrays arrays;
-  for (const Field &field : state.fields)
-    arrays.push_back(Array::at(b, b.add(address, field.offset), field.type,
-                               getByteWidth(field.type), state.recordBytes));
+  for (const Field &field : state.fields) {
+    Value start = b.add(address, field.offset);
+    unsigned alignment = getByteWidth(field.type);
+    Array array =
+        rowSlots == 1
+            ? Array::at(b, start, field.type, alignment, state.recordBytes)
+            : Array::strided(start, field.type, alignment, {},
+                             b.word(state.recordBytes), 1)
+                  .acrossRows(rowSlots, rowBytes);
+    arrays.push_back(array.onlyIf(row.isLive));
+  }
   return arrays;
+}
+
+Value GroupFunction::getMergedAddress(MergeOp merge) {
+  Value address = b.add(query(Fact::Scratch), merged.offsets.lookup(merge));
+  return row.record ? b.add(address, b.mul(row.record, merged.bytes)) : address;
 }
 
 Value GroupFunction::loadArgument(BlockArgument argument) {
   unsigned position = argument.getArgNumber();
   Type type = argument.getType();
-  Value byValue = b.fromBits(
-      b.resize(query(Fact::ArgumentBits, position), getBitsType(type)), type);
-  Value isInMemory = b.notEqual(query(Fact::ArgumentAddress, position), 0);
+  Value bits = query({Fact::ArgumentBits, position});
+  Value byValue = b.broadcast(
+      b.fromBits(b.resize(bits, getBitsType(type)), type), rowSlots);
+  Value isInMemory = b.notEqual(query({Fact::ArgumentAddress, position}), 0);
   return b.when(isInMemory, byValue, [&] {
-    return loadEach(b, getArgumentArray(argument), b.word(0));
+    return loadEach(b, operands.getScalar(position, row), b.word(0));
   })[0];
 }
 
 Values GroupFunction::loadMerged(MergeOp merge) {
-  Value address =
-      b.add(query(Fact::Scratch), scratch.mergedOffsets.lookup(merge));
-  Arrays arrays = getStateArrays(StateFields(merge.getSweep()), address);
-  return loadEach(b, arrays, b.word(0));
+  Value address = getMergedAddress(merge);
+  return loadEach(
+      b,
+      getRecords(StateFields(merge.getSweep()), address, b.word(merged.bytes)),
+      b.word(0));
+}
+
+Value GroupFunction::getLength() {
+  RowKind kind = kernel.getRowsOrFlat().getKind();
+  if (kind == RowKind::Grid || kind == RowKind::List)
+    return query(Fact::Length);
+  return row.length;
+}
+
+Array GroupFunction::getScalarResult(unsigned position) {
+  return operands.getScalar(kernel.getInputs().size() + position, row);
 }
 
 Entry GroupFunction::finish() {

@@ -2,7 +2,9 @@
 #define TALLY_COMPILER_LOWERING_GROUPFUNCTION_H
 
 #include "compiler/lowering/Function.h"
-#include "runtime/RowForm.h"
+#include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/Operands.h"
+#include "compiler/lowering/Source.h"
 
 namespace mlir::tally {
 
@@ -14,19 +16,24 @@ struct Threads {
 /// Nothing once a target has taken the function over.
 std::optional<Threads> getThreads(func::FuncOp function);
 
-/// Scratch starts with the merged state of each stage, for later stages to
-/// read. The states of the running sweep's groups follow.
-struct ScratchLayout {
-  explicit ScratchLayout(KernelOp kernel);
+/// Scratch starts with a record for each row that takes several launches, in
+/// which each stage leaves its merged state for later ones.
+struct MergedLayout {
+  explicit MergedLayout(KernelOp kernel);
 
-  DenseMap<Operation *, unsigned> mergedOffsets;
-  unsigned groupsOffset = 0;
+  DenseMap<Operation *, unsigned> offsets;
+  unsigned bytes = 0;
 };
 
-/// A fact of the call, with the position of its argument or result.
-using Query = std::pair<Fact, unsigned>;
+/// What all the functions of a program are built from.
+struct Lowering {
+  KernelOp kernel;
+  ProgramOp program;
+  ::tally::Alignment alignment;
+  MergedLayout merged;
+};
 
-/// How a plan calls a function: with the span of a worker, then these facts.
+/// How a plan calls a function.
 struct Entry {
   StringAttr name;
   unsigned threads = 1;
@@ -36,38 +43,50 @@ struct Entry {
 /// A function that each group of a launch runs. It takes 64-bit words.
 class GroupFunction : public FunctionBuilder {
 public:
-  /// Without a schedule, the function is for a single thread.
-  GroupFunction(KernelOp kernel, ProgramOp program, StringRef name,
-                ScheduleAttr schedule, const ScratchLayout &scratch,
-                ::tally::Alignment alignment);
+  /// `storage` is as in Source.
+  GroupFunction(const Lowering &lowering, const Twine &name, GroupShape shape,
+                ArrayRef<Type> storage = {});
 
-  /// Elements, or states, that each worker takes: a power of two.
-  Value getSpan() { return function.front().getArgument(0); }
+  GroupShape getShape() const { return shape; }
+  Block &getEntry() { return function.front(); }
   /// Adds an argument on first use.
-  Value query(Fact fact, unsigned position = 0);
+  Value query(Query query);
+  Value query(Fact fact) { return query({fact, 0}); }
+  Value query(Size size) { return query({size, 0}); }
 
-  Array getArgumentArray(BlockArgument argument);
-  Array getResultArray(unsigned position);
-  /// One array for each field of the state records at `address`.
-  Arrays getStateArrays(const StateFields &state, Value address);
+  /// While `body` builds, the kernel's rows and scalars are those of `row`.
+  void inRow(const Row &row, function_ref<void()> body);
+  /// The current row, for a sweep whose scalars are then ready.
+  Source getSource(SweepOp sweep);
+
+  /// The fields of the state records that start at `address`. For a function
+  /// with rows in vectors, theirs are `rowBytes` apart.
+  Arrays getRecords(const StateFields &state, Value address,
+                    Value rowBytes = {});
+  /// Where the current row's merged state of a stage is kept.
+  Value getMergedAddress(MergeOp merge);
+
+  /// Whether a team goes on from one stage to the next.
+  bool takesWholeRows() const { return isForWholeRows; }
+  void takeWholeRows() { isForWholeRows = true; }
 
   Entry finish();
+
+  Operands operands;
 
 private:
   Value loadArgument(BlockArgument argument) override;
   Values loadMerged(MergeOp merge) override;
-  Value getLength() override { return query(Fact::Length); }
-  Array getScalarResult(unsigned position) override {
-    return getResultArray(position);
-  }
-  Array getArray(Fact address, unsigned position, Type type);
+  Value getLength() override;
+  Array getScalarResult(unsigned position) override;
 
-  const ScratchLayout &scratch;
-  ::tally::Alignment alignment;
+  const MergedLayout &merged;
+  GroupShape shape;
+  SmallVector<Type> storage;
+  bool isForWholeRows = false;
+  Row row;
   Entry entry;
 };
-
-unsigned getLanes(ScheduleAttr schedule);
 
 } // namespace mlir::tally
 

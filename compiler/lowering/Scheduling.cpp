@@ -1,23 +1,59 @@
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/lowering/ParseOption.h"
+#include "compiler/lowering/Team.h"
 
 using namespace mlir;
 using namespace mlir::tally;
 
 static constexpr unsigned maxGroupStateBytes = 512 * 1024;
 
+static unsigned getCost(SweepOp sweep) {
+  unsigned cost = 0;
+  for (Region *body : sweep.getRegions())
+    for (Block &block : *body)
+      cost += block.getOperations().size() - 1;
+  return cost;
+}
+
+static void describeKernel(SweepProfile &profile, KernelOp kernel) {
+  profile.rows = kernel.getRowsOrFlat();
+  Block &body = *kernel.getBody();
+  SmallVector<Stepping> steppings;
+  for (auto [operand, parameter] : llvm::enumerate(kernel.getParameters())) {
+    bool isUnread = operand < body.getNumArguments() &&
+                    body.getArgument(operand).use_empty();
+    if (!isRowType(parameter.getType()) || isUnread)
+      continue;
+    steppings.push_back(kernel.getStepping(operand));
+    profile.kernelWidestBytes =
+        std::max(profile.kernelWidestBytes, getByteWidth(parameter.getType()));
+  }
+  size_t dense = llvm::count(steppings, Stepping::Dense);
+  size_t across = llvm::count(steppings, Stepping::Across);
+  profile.hasColumns = across != 0 && across >= dense;
+  profile.isContiguous = std::max(dense, across) == steppings.size();
+  profile.hasDenseTensor = dense != 0;
+
+  for (SweepOp sweep : kernel.getOps<SweepOp>()) {
+    StateFields state(sweep);
+    profile.kernelCost = std::max(profile.kernelCost, getCost(sweep));
+    profile.kernelRecordBytes += state.recordBytes;
+    if (!state.fields.empty())
+      profile.kernelSharedBytes +=
+          getSharedBytesPerWorker(state.withPresence());
+  }
+}
+
 SweepProfile::SweepProfile(SweepOp sweep)
     : state(sweep), inputs(sweep.getInputs().size()),
-      writes(!sweep.getOutputs().empty()) {
+      writes(!sweep.getOutputs().empty()), cost(getCost(sweep)) {
   for (TypeRange rows : {TypeRange(sweep.getInputs().getTypes()),
                          TypeRange(sweep.getOutputs().getTypes())})
     for (Type row : rows) {
       narrowestBytes = std::min(narrowestBytes, getByteWidth(row));
       widestBytes = std::max(widestBytes, getByteWidth(row));
     }
-  for (Region *body : sweep.getRegions())
-    for (Block &block : *body)
-      cost += block.getOperations().size() - 1;
+  describeKernel(*this, sweep.getParentOp<KernelOp>());
 }
 
 unsigned SweepProfile::limitGroups(unsigned wanted) const {
@@ -32,6 +68,19 @@ mlir::tally::makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs) {
   SmallVector<Role> layout;
   for (auto [role, bits] : runs)
     layout.append(bits, role);
+  return layout;
+}
+
+SmallVector<Role> mlir::tally::makeColumnLayout(unsigned bits,
+                                                unsigned laneBits,
+                                                unsigned unrolled) {
+  SmallVector<Role> layout(bits, Role::Loop);
+  std::fill_n(layout.begin(), laneBits, Role::Lane);
+  for (unsigned bit : getTreeOrder(bits))
+    if (layout[bit] == Role::Loop && unrolled != 0) {
+      layout[bit] = Role::Unroll;
+      --unrolled;
+    }
   return layout;
 }
 

@@ -24,6 +24,20 @@ struct SweepProfile {
   bool writes;
   /// Ops for each element, its join included.
   unsigned cost = 0;
+
+  // What follows is of the whole kernel, so that its sweeps divide a group
+  // alike.
+  RowsAttr rows;
+  /// Whether neighbours in memory mostly belong to different rows.
+  bool hasColumns = false;
+  /// Whether every tensor has its neighbours there, or else along the row.
+  bool isContiguous = true;
+  bool hasDenseTensor = false;
+  unsigned kernelWidestBytes = 1;
+  unsigned kernelCost = 0;
+  /// Of all the states together.
+  unsigned kernelRecordBytes = 0;
+  unsigned kernelSharedBytes = 0;
 };
 
 /// Runs of bits with one role each, from the lowest.
@@ -44,6 +58,12 @@ struct ScheduleFields {
   SmallVector<SmallVector<Role>> tiers = {};
   unsigned weight = 1;
 };
+
+/// A step of `bits` bits for a lane that reads one element of its own rows at a
+/// time. The lowest go to `laneBits` lanes, and `unrolled` of those that the
+/// tree joins first are unrolled, which keeps few states waiting.
+SmallVector<Role> makeColumnLayout(unsigned bits, unsigned laneBits,
+                                   unsigned unrolled);
 
 class Scheduler {
 public:

@@ -56,17 +56,19 @@ static bool isIndex(Value value) {
   return isa_and_present<IndexOp>(value.getDefiningOp());
 }
 
-static bool isIndexOrMinusOne(Value value) {
+template <typename Number>
+static bool isOrMinusOne(Value value, bool needsSelect = false) {
+  auto isNumber = [](Value v) { return v.getDefiningOp<Number>(); };
   auto isMinusOne = [](Value v) {
     APInt constant;
     return matchPattern(v, m_ConstantInt(&constant)) && constant.isAllOnes();
   };
   auto select = value.getDefiningOp<arith::SelectOp>();
   if (!select)
-    return isIndex(value);
+    return !needsSelect && isNumber(value);
   Value ifTrue = select.getTrueValue(), ifFalse = select.getFalseValue();
-  return (isIndex(ifTrue) && isMinusOne(ifFalse)) ||
-         (isMinusOne(ifTrue) && isIndex(ifFalse));
+  return (isNumber(ifTrue) && isMinusOne(ifFalse)) ||
+         (isMinusOne(ifTrue) && isNumber(ifFalse));
 }
 
 /// Whether the combiner yields one of the field's two values, and does nothing
@@ -99,8 +101,14 @@ static Encoding chooseEncoding(const Field &field, Value element,
   if (field.anyOrder == CombiningKind::ADD && field.type.isInteger(64) &&
       isSmallInteger(element))
     return Encoding::SmallSum;
-  if (isIndexOrMinusOne(element) && isOnlyPickedAndCompared(join))
+  if (isOrMinusOne<IndexOp>(element) && isOnlyPickedAndCompared(join))
     return Encoding::Position;
+  if (field.anyOrder == CombiningKind::MINUI) {
+    if (isOrMinusOne<MemberOp>(element, /*needsSelect=*/true))
+      return Encoding::Member;
+    if (isOrMinusOne<MemberStartOp>(element, /*needsSelect=*/true))
+      return Encoding::MemberStart;
+  }
   if (field.anyOrder && field.type.isFloat() &&
       (wantsOrderedBits || isFloat8(field.type)))
     return Encoding::OrderedBits;
@@ -117,10 +125,11 @@ StateFields::StateFields(SweepOp sweep) {
           types.size());
   ScheduleAttr schedule = sweep.getScheduleAttr();
   bool usesVectors =
-      schedule && llvm::is_contained(schedule.getStep(), Role::Vector);
+      schedule && (llvm::is_contained(schedule.getStep(), Role::Vector) ||
+                   (llvm::is_contained(schedule.getRows(), Role::Vector) &&
+                    !llvm::is_contained(schedule.getRows(), Role::Lane)));
 
   Operation *merge = *sweep.getPartial().user_begin();
-  unsigned widest = 1;
   for (auto [i, type] : llvm::enumerate(types)) {
     FieldJoin join{combiner.getArgument(i),
                    combiner.getArgument(types.size() + i),
@@ -135,8 +144,15 @@ StateFields::StateFields(SweepOp sweep) {
                        usesVectors || !isJoinedAgain(merge->getResult(i)));
     field.isIndex = field.encoding == Encoding::Position && !field.anyOrder &&
                     isIndex(elements[i]);
+  }
+  layOut();
+}
 
-    unsigned bytes = getByteWidth(type);
+void StateFields::layOut() {
+  unsigned widest = 1;
+  recordBytes = 0;
+  for (Field &field : fields) {
+    unsigned bytes = getByteWidth(field.type);
     field.offset = llvm::alignTo(recordBytes, bytes);
     recordBytes = field.offset + bytes;
     widest = std::max(widest, bytes);
@@ -178,9 +194,10 @@ static Value getIdentity(CodeBuilder &b, CombiningKind kind, Type type) {
   }
 }
 
-Values StateFields::getUnorderedIdentities(CodeBuilder &b) const {
+Values StateFields::getUnorderedIdentities(CodeBuilder &b,
+                                           unsigned slots) const {
   return llvm::map_to_vector(getUnordered(), [&](const Field &field) {
-    return getIdentity(b, *field.anyOrder, field.type);
+    return getIdentity(b, *field.anyOrder, withSlots(field.type, slots));
   });
 }
 
@@ -202,15 +219,34 @@ StateFields StateFields::forMerging() const {
   return plain;
 }
 
+StateFields StateFields::withPresence() const {
+  StateFields longer = *this;
+  longer.fields.emplace_back().type =
+      IntegerType::get(fields.front().type.getContext(), 1);
+  longer.hasPresence = true;
+  longer.layOut();
+  return longer;
+}
+
+static bool isFlag(Encoding encoding) {
+  return encoding == Encoding::Member || encoding == Encoding::MemberStart;
+}
+
+bool Field::isNumberOrMinusOne() const {
+  return encoding == Encoding::Position || isFlag(encoding);
+}
+
 Type Field::getEncodedType() const {
   if (encoding == Encoding::Plain)
     return type;
   if (encoding == Encoding::OrderedBits)
     return getBitsType(type);
-  return IntegerType::get(type.getContext(), 32);
+  return IntegerType::get(type.getContext(), isFlag(encoding) ? 1 : 32);
 }
 
 CombiningKind Field::getEncodedKind() const {
+  if (isFlag(encoding))
+    return CombiningKind::OR;
   if (encoding != Encoding::OrderedBits)
     return *anyOrder;
   return anyOrder == CombiningKind::MAXIMUMF ? CombiningKind::MAXSI
@@ -233,15 +269,19 @@ Value Field::encode(CodeBuilder &b, Value value) const {
   return b.resize(value, getEncodedType());
 }
 
-Value Field::decode(CodeBuilder &b, Value value, Value stepStart) const {
+Value Field::decode(CodeBuilder &b, Value value, Value base) const {
+  unsigned slots = getSlots(value.getType());
   if (encoding == Encoding::Plain)
     return value;
   if (encoding == Encoding::OrderedBits)
-    return fromOrderedBits(b, value, type, anyOrder == CombiningKind::MAXIMUMF);
+    return fromOrderedBits(b, value, withSlots(type, slots),
+                           anyOrder == CombiningKind::MAXIMUMF);
+  if (isFlag(encoding))
+    return b.select(value, b.broadcast(base, slots), -1);
   Value wide = b.resize(value, type, /*isSigned=*/true);
   if (encoding == Encoding::SmallSum)
     return wide;
-  Value position = b.add(stepStart, wide);
+  Value position = b.add(b.broadcast(base, slots), wide);
   return isIndex ? position : b.select(b.notEqual(value, -1), position, -1);
 }
 

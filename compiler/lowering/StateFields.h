@@ -19,6 +19,9 @@ enum class Encoding : uint8_t {
   /// A float minimum or maximum, as an integer that orders the same way, with
   /// every NaN at the winning end.
   OrderedBits,
+  /// The least of `tally.member` or -1, which within a step is a flag.
+  Member,
+  MemberStart, ///< Likewise.
 };
 
 /// What the lowering knows of one field of a sweep's state.
@@ -33,13 +36,16 @@ struct Field {
   /// Whether this is a Position that follows the tree and is never -1.
   bool isIndex = false;
 
+  /// Whether the encoding is for a number that a select may replace with -1.
+  bool isNumberOrMinusOne() const;
   Type getEncodedType() const;
   /// `anyOrder`, for encoded values.
   vector::CombiningKind getEncodedKind() const;
   Value getEncodedIdentity(CodeBuilder &b, unsigned slots) const;
-  /// For a Position, `value` must already count from the start of the step.
+  /// Not for a number or -1, which the element body encodes.
   Value encode(CodeBuilder &b, Value value) const;
-  Value decode(CodeBuilder &b, Value value, Value stepStart) const;
+  /// `base` is the number of the step's first element, or of the member.
+  Value decode(CodeBuilder &b, Value value, Value base) const;
   /// Joins two decoded values of a field that has `anyOrder`.
   Value join(CodeBuilder &b, Value lhs, Value rhs) const;
 };
@@ -54,13 +60,21 @@ struct StateFields {
   SmallVector<Field> getOrdered() const;
   SmallVector<Field> getUnordered() const;
   /// Of the unordered fields: the state of no elements, and the join of two.
-  Values getUnorderedIdentities(CodeBuilder &b) const;
+  Values getUnorderedIdentities(CodeBuilder &b, unsigned slots = 1) const;
   Values joinUnordered(CodeBuilder &b, ValueRange lhs, ValueRange rhs) const;
   /// The same fields, without the encodings that suit only elements.
   StateFields forMerging() const;
+  /// The same fields, then an ordered flag that is clear if the state is of no
+  /// elements. Its unordered fields must then hold their identities.
+  StateFields withPresence() const;
 
   SmallVector<Field> fields;
   unsigned recordBytes = 0;
+  bool hasPresence = false;
+
+private:
+  /// Gives each field its place in the record.
+  void layOut();
 };
 
 } // namespace mlir::tally

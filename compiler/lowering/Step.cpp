@@ -3,6 +3,7 @@
 // that order, and each bit's role says where the two states of a pair are.
 
 #include "compiler/lowering/Step.h"
+#include "compiler/lowering/Element.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -15,22 +16,43 @@ using namespace mlir::tally;
 static constexpr unsigned columnBits = 5;
 
 /// Lines first, then columns from the top, then leaves.
-static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
+SmallVector<unsigned> mlir::tally::getTreeOrder(unsigned bits) {
+  unsigned columns = std::min(bits, columnBits);
   auto order = llvm::to_vector_of<unsigned>(llvm::seq(bits));
-  if (source.isRow() && source.state.isOrdered()) {
-    std::reverse(order.begin(), order.begin() + columnBits);
-    std::rotate(order.begin(), order.begin() + columnBits,
-                order.begin() + leafBits);
-  }
+  std::reverse(order.begin(), order.begin() + columns);
+  std::rotate(order.begin(), order.begin() + columns,
+              order.begin() + std::min(bits, leafBits));
   return order;
 }
 
-static Values selectEach(CodeBuilder &b, Value condition, ValueRange ifTrue,
-                         ValueRange ifFalse) {
-  Values results;
-  for (auto [first, second] : llvm::zip_equal(ifTrue, ifFalse))
-    results.push_back(b.select(condition, first, second));
-  return results;
+static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
+  if (source.isRow() && source.state.isOrdered())
+    return getTreeOrder(bits);
+  return llvm::to_vector_of<unsigned>(llvm::seq(bits));
+}
+
+/// The exchanges stand together, so that a target can make one of them all.
+Values mlir::tally::exchangeEach(CodeBuilder &b, ValueRange values,
+                                 unsigned laneBit) {
+  Values scalars;
+  for (Value value : values) {
+    if (isa<VectorType>(value.getType()))
+      llvm::append_range(scalars,
+                         vector::ToElementsOp::create(b, value).getResults());
+    else
+      scalars.push_back(value);
+  }
+  for (Value &scalar : scalars)
+    scalar = ExchangeOp::create(b, scalar, laneBit);
+
+  ArrayRef<Value> rest = scalars;
+  return llvm::map_to_vector(values.getTypes(), [&](Type type) -> Value {
+    ArrayRef<Value> slots = rest.take_front(getSlots(type));
+    rest = rest.drop_front(slots.size());
+    if (!isa<VectorType>(type))
+      return slots.front();
+    return vector::FromElementsOp::create(b, type, slots);
+  });
 }
 
 namespace {
@@ -45,10 +67,11 @@ public:
               ArrayRef<Role> layout, Value start, Value end)
       : function(function), b(function.b), source(source), layout(layout),
         order(getJoinOrder(source, layout.size())), start(start), end(end),
-        slots(1U << llvm::count(layout, Role::Vector)) {
+        slots(1U << llvm::count(layout, Role::Vector)),
+        rowSlots(function.getRowSlots()) {
     for (auto [bit, role] : llvm::enumerate(layout))
       if (role == Role::Lane)
-        laneBitOf.emplace(bit, laneBitOf.size());
+        laneBitOf.emplace(bit, function.getFirstLaneBit() + laneBitOf.size());
     if (!laneBitOf.empty())
       lane = b.resize(IdOp::create(b, Unit::Lane), b.getI32Type());
     if (end)
@@ -60,7 +83,7 @@ public:
 
   SplitState emit() {
     for (const Field &field : source.state.getUnordered())
-      unordered.push_back(field.getEncodedIdentity(b, slots));
+      unordered.push_back(field.getEncodedIdentity(b, slots * rowSlots));
     joinBits(order.size(), b.integer(b.getI32Type(), 0));
 
     SplitState result;
@@ -72,7 +95,8 @@ public:
       Value joined = value;
       if (slots > 1)
         joined = vector::ReductionOp::create(b, field.getEncodedKind(), value);
-      result.unordered.push_back(field.decode(b, joined, stepStart));
+      result.unordered.push_back(field.decode(
+          b, joined, getEncodingBase(b, source, field, stepStart)));
     }
     return result;
   }
@@ -94,7 +118,7 @@ private:
       if (laneBitOf.contains(bit))
         joinLanes(bit, offset);
       else if (layout[bit] == Role::Vector)
-        joinSlots(bit);
+        joinSlots(bit, offset);
       else
         joinRegisters(bit, offset);
     }
@@ -128,24 +152,39 @@ private:
   }
 
   /// How many registers one access to `array` moves: scalars that lie side by
-  /// side travel together.
+  /// side travel together, unless the end of the row may part them.
   unsigned getRegistersPerAccess(const Array &array) {
     auto isUnrolled = [](Role role) { return role == Role::Unroll; };
-    return end ? 1
-               : std::min(1U << layout.take_while(isUnrolled).size(),
-                          array.getWidestAccess());
+    unsigned together = std::min(1U << layout.take_while(isUnrolled).size(),
+                                 array.getWidestAccess());
+    return end ? std::min(together, source.granule) : together;
   }
 
-  Values loadRegisters(const Array &array, Value base,
+  /// Whether the elements at an offset, or at a vector of them, are in the row.
+  Value isPresent(Value offset) {
+    return b.less(offset, b.broadcast(remaining, getSlots(offset.getType())));
+  }
+
+  Value getMask(Value offset) {
+    return end && slots > 1 ? isPresent(addSlotNumbers(offset, slots))
+                            : Value();
+  }
+
+  Value widen(Value offset) { return b.resize(offset, b.getI64Type()); }
+
+  Values loadRegisters(const Array &whole, Value laneOffset,
                        ArrayRef<unsigned> offsets) {
-    unsigned together = getRegistersPerAccess(array);
+    unsigned together = getRegistersPerAccess(whole);
+    Array array = whole.from(b, end ? start : b.add(start, widen(laneOffset)));
     Values loaded;
     for (size_t i = 0; i < offsets.size(); i += together) {
-      Value index = b.add(base, offsets[i]);
-      // Rereading the last element is cheaper than a branch.
-      if (end)
-        index = b.min(index, b.sub(end, 1));
-      Value value = array.load(b, index, slots * together);
+      Value offset = b.add(laneOffset, offsets[i]);
+      // Rereading the last elements is cheaper than a branch.
+      Value index =
+          end ? widen(b.min(offset, b.bitAnd(b.sub(remaining, 1),
+                                             -int64_t(slots * together))))
+              : b.word(offsets[i]);
+      Value value = array.load(b, index, slots * together, getMask(offset));
       if (together == 1)
         loaded.push_back(value);
       else
@@ -155,26 +194,44 @@ private:
     return loaded;
   }
 
-  void storeRegisters(const Array &array, Value base,
+  /// The registers of each input, one input after another.
+  Values loadInputs(Value laneOffset, ArrayRef<unsigned> offsets) {
+    auto loadAll = [&] {
+      Values loaded;
+      for (const Array &array : source.inputs)
+        loaded.append(loadRegisters(array, laneOffset, offsets));
+      return loaded;
+    };
+    if (!source.mayBeEmpty)
+      return loadAll();
+    Values nothing;
+    for (const Array &array : source.inputs)
+      nothing.append(offsets.size(),
+                     b.zero(withSlots(array.getElement(), slots * rowSlots)));
+    return b.when(b.notEqual(remaining, 0), nothing, loadAll);
+  }
+
+  void storeRegisters(const Array &whole, Value laneOffset,
                       ArrayRef<unsigned> offsets, ValueRange values) {
-    unsigned together = getRegistersPerAccess(array);
+    unsigned together = getRegistersPerAccess(whole);
+    Array array = whole.from(b, b.add(start, widen(laneOffset)));
     for (size_t i = 0; i < offsets.size(); i += together) {
-      Value index = b.add(base, offsets[i]), value = values[i];
+      Value offset = b.add(laneOffset, offsets[i]), value = values[i];
       if (together > 1)
         value = vector::FromElementsOp::create(
             b, withSlots(value.getType(), together), values.slice(i, together));
-      if (end)
-        b.when(b.less(index, end), [&] { array.store(b, index, value); });
-      else
-        array.store(b, index, value);
+      b.when(end ? isPresent(offset) : Value(), [&] {
+        array.store(b, b.word(offsets[i]), value, getMask(offset));
+      });
     }
   }
 
-  void prefetch(Value base, ArrayRef<unsigned> offsets) {
+  void prefetch(Value laneOffset, ArrayRef<unsigned> offsets) {
     SweepOp sweep = source.sweep;
     unsigned distance = sweep.getScheduleAttr().getPrefetch();
     if (distance == 0 || slots == 1)
       return;
+    Value base = b.add(start, widen(laneOffset));
     auto isContiguous = [](Role role) { return role != Role::Loop; };
     unsigned run = 1U << layout.take_while(isContiguous).size();
     for (unsigned offset : offsets)
@@ -184,33 +241,30 @@ private:
           array.prefetch(b, b.add(base, offset), run, distance);
   }
 
-  Value addSlotNumbers(Value offset) {
-    if (slots == 1)
+  Value addSlotNumbers(Value offset, unsigned count) {
+    if (count == 1)
       return offset;
-    auto numbers = llvm::to_vector_of<int32_t>(llvm::seq(slots));
-    Value constant = arith::ConstantOp::create(b, b.getI32VectorAttr(numbers));
-    return b.add(b.broadcast(offset, slots), constant);
+    return b.add(b.broadcast(offset, count), b.slotNumbers(count));
   }
 
   /// All loads come first: they are then in flight together, and an output that
   /// is an input does not hold them back.
   void computeElements(Value loopOffset) {
     Value laneOffset = addLaneBits(loopOffset);
-    Value base = b.add(start, b.resize(laneOffset, b.getI64Type()));
-    Value slotOffsets = addSlotNumbers(laneOffset);
+    Value slotOffsets = addSlotNumbers(laneOffset, slots);
     SmallVector<unsigned> offsets = getUnrolledOffsets();
-    prefetch(base, offsets);
-    SmallVector<Values> inputs, outputs(source.outputs.size());
-    for (const Array &array : source.inputs)
-      inputs.push_back(loadRegisters(array, base, offsets));
+    prefetch(laneOffset, offsets);
+    Values inputs = loadInputs(laneOffset, offsets);
+    SmallVector<Values> outputs(source.outputs.size());
 
     for (size_t i = 0; i < offsets.size(); ++i) {
       Value offset = b.add(slotOffsets, offsets[i]);
-      Values values = llvm::map_to_vector(
-          inputs, [&](const Values &input) { return input[i]; });
+      Values values;
+      for (size_t next = i; next < inputs.size(); next += offsets.size())
+        values.push_back(inputs[next]);
       if (source.isRow())
-        values = emitElement(function, source.sweep, source.state, values,
-                             stepStart, offset);
+        values = emitElement(function, source, values, stepStart,
+                             b.broadcast(offset, slots * rowSlots));
       else
         for (auto [field, value] : llvm::zip(source.state.fields, values))
           value = field.encode(b, value);
@@ -222,7 +276,7 @@ private:
       accumulate(state.unordered, offset);
     }
     for (auto [array, values] : llvm::zip(source.outputs, outputs))
-      storeRegisters(array, base, offsets, values);
+      storeRegisters(array, laneOffset, offsets, values);
   }
 
   void accumulate(ValueRange values, Value offset) {
@@ -230,7 +284,7 @@ private:
          llvm::zip(source.state.getUnordered(), unordered, values)) {
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
-      total = end ? b.select(b.less(offset, remaining), joined, total) : joined;
+      total = end ? b.select(isPresent(offset), joined, total) : joined;
     }
   }
 
@@ -245,11 +299,13 @@ private:
     bool ascending = bit >= columnBits;
     Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
                                     rhs, ascending);
-    if (!end)
+    if (!end || 1U << bit < source.granule)
       return joined;
     Value rhsOffset =
         b.add(addLaneBits(loopOffset), registerOffset | 1U << bit);
-    return selectEach(b, b.less(rhsOffset, remaining), joined, lhs);
+    unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
+    return b.selectEach(isPresent(addSlotNumbers(rhsOffset, slotsLeft)), joined,
+                        lhs);
   }
 
   void joinRegisters(unsigned bit, Value loopOffset) {
@@ -260,7 +316,7 @@ private:
 
   /// The tree always reaches the highest vector bit first, so this folds
   /// halves.
-  void joinSlots(unsigned bit) {
+  void joinSlots(unsigned bit, Value loopOffset) {
     int64_t half = int64_t(1) << bit;
     auto takeHalf = [&](ValueRange state, int64_t from) {
       return llvm::map_to_vector(state, [&](Value value) -> Value {
@@ -272,7 +328,7 @@ private:
     };
     for (auto &[offset, state] : registers) {
       Values lhs = takeHalf(state, 0), rhs = takeHalf(state, half);
-      state = join(bit, lhs, rhs, {}, offset);
+      state = join(bit, lhs, rhs, loopOffset, offset);
     }
   }
 
@@ -282,9 +338,7 @@ private:
   void joinLanes(unsigned bit, Value loopOffset) {
     unsigned laneBit = laneBitOf.extract(bit).mapped();
     auto exchange = [&](ValueRange state) {
-      return llvm::map_to_vector(state, [&](Value value) -> Value {
-        return ExchangeOp::create(b, value, laneBit);
-      });
+      return exchangeEach(b, state, laneBit);
     };
     if (registers.size() == 1) {
       registers[0] =
@@ -297,9 +351,9 @@ private:
     Value isUpper = b.notEqual(b.bitAnd(lane, 1U << laneBit), 0);
     for (auto &[offset, low] : registers) {
       Values high = registers.extract(offset | 1U << traded).mapped();
-      Values received = exchange(selectEach(b, isUpper, low, high));
-      Values lhs = selectEach(b, isUpper, received, low);
-      Values rhs = selectEach(b, isUpper, high, received);
+      Values received = exchange(b.selectEach(isUpper, low, high));
+      Values lhs = b.selectEach(isUpper, received, low);
+      Values rhs = b.selectEach(isUpper, high, received);
       low = join(bit, lhs, rhs, loopOffset, offset);
     }
   }
@@ -364,7 +418,7 @@ private:
       earlier = earlier.drop_front(state.size());
       last = last.drop_front(state.size());
       if (end)
-        lhs = selectEach(b, b.equal(lastTrip, 0), rhs, lhs);
+        lhs = b.selectEach(b.equal(lastTrip, 0), rhs, lhs);
       state = join(bit, lhs, rhs, loopOffset, offset);
     }
   }
@@ -375,7 +429,8 @@ private:
   ArrayRef<Role> layout;
   SmallVector<unsigned> order;
   Value start, end, remaining, stepStart, lane;
-  unsigned slots;
+  /// Of a vector, for elements or for rows. One of the two is 1.
+  unsigned slots, rowSlots;
 
   /// For each bit that is spread over lanes now, the bit of the lane's number.
   std::map<unsigned, unsigned> laneBitOf;

@@ -1,5 +1,6 @@
 #include "compiler/lowering/ToExecutable.h"
 #include "compiler/lowering/FromRuntime.h"
+#include "compiler/lowering/Function.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -48,6 +49,9 @@ static uint64_t getBits(TypedAttr value) {
   };
   for (auto input : kernel.getInputs().getAsRange<ParameterAttr>())
     signature.arguments.push_back(convert(input));
+  for (auto [argument, value] :
+       llvm::zip(signature.arguments, kernel.getBody()->getArguments()))
+    argument.isUnread = argument.isTensor && value.use_empty();
   for (auto output : kernel.getOutputs().getAsRange<ParameterAttr>())
     signature.results.push_back(convert(output));
   return signature;
@@ -163,6 +167,8 @@ FailureOr<::tally::Variant> mlir::tally::getVariant(ProgramOp program,
                                                     std::string code) {
   ::tally::Variant variant;
   variant.code = std::move(code);
+  if (auto passes = program->getAttrOfType<IntegerAttr>(passesAttrName))
+    variant.passes = passes.getInt();
   if (unsigned bytes = program.getStateBytes())
     variant.pieces.emplace().stateBytes = bytes;
   for (PlanOp plan : program.getOps<PlanOp>())

@@ -33,8 +33,10 @@ void mlir::tally::buildNVVMPipeline(OpPassManager &passes,
 void mlir::tally::buildCpuPipeline(OpPassManager &passes,
                                    const PipelineOptions &options) {
   buildFusionPipeline(passes);
-  passes.addPass(createCpuSchedule({.schedule = options.schedule}));
-  passes.addPass(createLowerToLoops({Alignment::Byte}));
+  passes.addPass(createCpuSchedule({.vectorBytes = options.vectorBytes,
+                                    .alignment = options.alignment,
+                                    .schedule = options.schedule}));
+  passes.addPass(createLowerToLoops({options.alignment}));
   passes.addPass(createExpandArithmetic({.softHalves = true}));
   passes.addPass(createConvertTallyToCpu());
   passes.addPass(createHostToLLVM());
@@ -54,17 +56,19 @@ struct TileFlags : PassPipelineOptions<TileFlags> {
       *this, "mapping", llvm::cl::desc("Each tile's intervals of the row")};
 };
 
-struct CpuFlags : PassPipelineOptions<CpuFlags> {
-  Option<std::string> schedule{*this, "schedule", llvm::cl::desc(scheduleHelp)};
-};
+template <Alignment usual>
+struct LoopFlags : PassPipelineOptions<LoopFlags<usual>> {
+  template <typename T>
+  using Option = mlir::detail::PassOptions::Option<T>;
 
-struct NVVMFlags : PassPipelineOptions<NVVMFlags> {
   Option<std::string> schedule{*this, "schedule", llvm::cl::desc(scheduleHelp)};
   Option<Alignment> alignment{
       *this, "alignment",
       llvm::cl::desc("What the code may assume of addresses"),
-      llvm::cl::init(Alignment::Vector), alignmentNames()};
+      llvm::cl::init(usual), alignmentNames()};
 };
+using NVVMFlags = LoopFlags<Alignment::Vector>;
+using CpuFlags = LoopFlags<Alignment::Byte>;
 } // namespace
 
 void mlir::tally::registerDialects(DialectRegistry &registry) {
@@ -99,6 +103,6 @@ void mlir::tally::registerPassesAndPipelines() {
   PassPipelineRegistration<CpuFlags>(
       "tally-to-cpu", "Lower kernels to host code in the llvm dialect",
       [](OpPassManager &passes, const CpuFlags &flags) {
-        buildCpuPipeline(passes, {.schedule = flags.schedule});
+        buildCpuPipeline(passes, {flags.alignment, flags.schedule});
       });
 }

@@ -6,10 +6,11 @@
 namespace mlir::tally {
 
 struct PipelineOptions {
-  /// Ignored on the CPU, where any address is as fast as it can be.
   Alignment alignment = Alignment::Vector;
   /// The text of a schedule for every sweep, or empty for the target's own.
   std::string schedule;
+  /// Of the CPU's vector registers, or 0 for the host's.
+  unsigned vectorBytes = 0;
 };
 
 /// How every pipeline starts.

@@ -12,8 +12,23 @@ module attributes {tally.test = #tally.schedule<step = [vector 7], edge = []>} {
 
 // -----
 
-// expected-error @+1 {{an edge has no vector bits}}
-module attributes {tally.test = #tally.schedule<step = [vector 2], edge = [vector 2]>} {}
+// expected-error @+1 {{vectors hold elements or rows, not both}}
+module attributes {tally.test = #tally.schedule<step = [vector 2], edge = [], rows = [vector 2]>} {}
+
+// -----
+
+// expected-error @+1 {{only the bits of rows can select a worker}}
+module attributes {tally.test = #tally.schedule<step = [worker 2], edge = []>} {}
+
+// -----
+
+// expected-error @+1 {{the bits of rows select a vector, then a lane, then a worker}}
+module attributes {tally.test = #tally.schedule<step = [], edge = [], rows = [worker 1, lane 1]>} {}
+
+// -----
+
+// expected-error @+1 {{a tier has no more lane bits than the step}}
+module attributes {tally.test = #tally.schedule<step = [lane 1], edge = [lane 1], tiers = [[lane 2]]>} {}
 
 // -----
 
@@ -49,5 +64,5 @@ module attributes {tally.test = #tally.schedule<step = [loop 15], edge = []>} {}
 // -----
 
 // expected-error @+2 {{failed to parse}}
-// expected-error @+1 {{expected vector, unroll, lane or loop, not 'warp'}}
+// expected-error @+1 {{expected vector, unroll, lane, loop or worker, not 'warp'}}
 module attributes {tally.test = #tally.schedule<step = [warp 5], edge = []>} {}

@@ -9,7 +9,7 @@ def CpuSchedule : Pass<"tally-cpu-schedule", "::mlir::ModuleOp"> {
   let options = [
     Option<"vectorBytes", "vector-bytes", "unsigned", "0",
            "Bytes in a vector register; 0 for the host's">,
-    ScheduleOption
+    AlignmentOption, ScheduleOption
   ];
 }
 

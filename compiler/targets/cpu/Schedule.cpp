@@ -1,5 +1,5 @@
-#include "compiler/host/HostCode.h"
-#include "compiler/lowering/GroupFunction.h"
+#include "compiler/host/Processor.h"
+#include "compiler/lowering/GroupShape.h"
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/targets/cpu/Passes.h"
 
@@ -22,31 +22,88 @@ namespace {
 
 class CpuScheduler : public Scheduler {
 public:
-  CpuScheduler(unsigned vectorBytes, unsigned prefetch)
-      : vectorBytes(vectorBytes), prefetch(prefetch) {}
+  CpuScheduler(unsigned vectorBytes, unsigned prefetch, Alignment alignment)
+      : vectorBytes(vectorBytes), prefetch(prefetch), alignment(alignment) {}
 
 private:
-  /// Memory is read in order, which the hardware's prefetcher needs.
   ScheduleAttr scheduleSweep(MLIRContext *context,
                              const SweepProfile &profile) override {
+    RowsAttr rows = profile.rows;
+    ScheduleFields fields =
+        profile.hasColumns ? forColumns(profile) : forRows(profile);
+    // With this many rows, none need be cut to keep the cores busy.
+    bool hasRowsEnough = rows.getRowBits() > (profile.hasColumns ? 15 : 6);
+    fields.groups = hasRowsEnough ? 1 : profile.limitGroups(maxTasks);
+    fields.grain = minTaskElements;
+    if (profile.hasColumns && !hasRowsEnough)
+      fields.grain /= countOf(fields.rows, Vector);
+    if (rows.isRagged())
+      fields.weight = 16;
+    return fields.get(context);
+  }
+
+  /// Slots that are filled one by one make long code.
+  unsigned getSlotBits(const SweepProfile &profile) const {
+    if (profile.rows.getElementRank() > 1)
+      return alignment == Alignment::Vector && profile.isContiguous
+                 ? llvm::Log2_32(16 / profile.widestBytes)
+                 : 0;
+    unsigned most = !profile.isContiguous       ? 3
+                    : profile.state.isOrdered() ? lineBits
+                                                : 6;
+    return std::min({llvm::Log2_32(vectorBytes / profile.narrowestBytes), most,
+                     profile.rows.getLengthBits()});
+  }
+
+  /// Memory is read in order, which the hardware's prefetcher needs.
+  ScheduleFields forRows(const SweepProfile &profile) const {
+    RowsAttr rows = profile.rows;
     bool isOrdered = profile.state.isOrdered();
-    unsigned slots =
-        std::min(llvm::Log2_32(vectorBytes / profile.narrowestBytes),
-                 isOrdered ? lineBits : 6);
-    unsigned unrolled = profile.cost > 24 ? 1 : profile.writes ? 2 : 3;
-    if (isOrdered)
-      unrolled += lineBits - slots;
+    unsigned slots = getSlotBits(profile);
+    bool isCheap = profile.isContiguous && rows.getElementRank() == 1;
+    unsigned inLine = isOrdered && isCheap ? lineBits - slots : 0;
+
+    unsigned edgeBits = isOrdered ? leafBits : slots;
+    if (rows.getLengthBits() <= leafBits)
+      edgeBits = rows.getLengthBits();
+    unsigned edgeInLine = std::min(inLine, edgeBits - slots);
+    auto edge = makeLayout({{Vector, slots},
+                            {Unroll, edgeInLine},
+                            {Loop, edgeBits - slots - edgeInLine}});
+    if (rows.getLengthBits() <= leafBits)
+      return {.step = edge, .edge = edge, .prefetch = prefetch};
+    // One row has one edge, which is best kept small.
+    if (rows.getRowRank() == 0 && !rows.isRagged())
+      edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
+
+    unsigned unrolled = inLine + (profile.cost > 24 || !isCheap ? 1
+                                  : profile.writes              ? 2
+                                                                : 3);
     // Loops spread the cost of joining a vector's slots, which a sweep that
     // writes can afford at every step.
     unsigned stepBits =
         isOrdered ? leafBits : slots + (profile.writes ? unrolled : 6);
-    auto step = makeLayout({{Vector, slots},
-                            {Unroll, unrolled},
-                            {Loop, stepBits - slots - unrolled}});
-    auto edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
-    return ScheduleFields{
-        step, edge, 1, profile.limitGroups(maxTasks), minTaskElements, prefetch}
-        .get(context);
+    ScheduleFields fields{.step =
+                              makeLayout({{Vector, slots},
+                                          {Unroll, unrolled},
+                                          {Loop, stepBits - slots - unrolled}}),
+                          .edge = edge,
+                          .prefetch = prefetch};
+    if (rows.getKind() == RowKind::Segments && isCheap)
+      fields.tiers = {makeLayout({{Vector, 3}})};
+    return fields;
+  }
+
+  /// A vector takes neighbouring rows. The tree jumps about in a column, so a
+  /// light kernel reads several cache lines wherever it lands.
+  static ScheduleFields forColumns(const SweepProfile &profile) {
+    bool isLight = profile.isContiguous && profile.kernelCost <= 8 &&
+                   profile.kernelRecordBytes <= 8;
+    unsigned slots = std::min(profile.rows.getColumnBits(), isLight ? 6U : 4U);
+    auto step =
+        makeColumnLayout(std::min(profile.rows.getLengthBits(), leafBits),
+                         /*laneBits=*/0, /*unrolled=*/isLight ? 2 : 1);
+    return {.step = step, .edge = step, .rows = makeLayout({{Vector, slots}})};
   }
 
   ScheduleAttr scheduleMerge(MLIRContext *context,
@@ -56,7 +113,7 @@ private:
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,
                        const SweepProfile &) override {
-    if (getLanes(schedule) != 1 || schedule.getWorkers() != 1)
+    if (GroupShape(schedule).getThreads() != 1)
       return op->emitOpError("can have no lanes and one worker on the CPU, but "
                              "has ")
              << schedule;
@@ -65,20 +122,21 @@ private:
 
   unsigned vectorBytes;
   unsigned prefetch;
+  Alignment alignment;
 };
 
 struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    unsigned bytes = vectorBytes ? vectorBytes : getHostVectorBytes();
+    unsigned bytes = vectorBytes ? vectorBytes : getHost().getVectorBytes();
     if (bytes < 8 || !llvm::isPowerOf2_32(bytes)) {
       getOperation().emitError(
           "vector-bytes must be a power of two from 8, not ")
           << bytes;
       return signalPassFailure();
     }
-    if (failed(CpuScheduler(bytes, getHostPrefetchDistance())
+    if (failed(CpuScheduler(bytes, getHost().getPrefetchDistance(), alignment)
                    .run(getOperation(), schedule)))
       signalPassFailure();
   }

@@ -16,6 +16,22 @@ using namespace mlir;
 using namespace mlir::tally;
 
 namespace {
+/// The gpu dialect has no such op.
+struct VoteLowering : OpConversionPattern<VoteOp> {
+  using OpConversionPattern::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(VoteOp vote, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value allLanes =
+        LLVM::ConstantOp::create(rewriter, vote.getLoc(), vote.getType(), -1);
+    rewriter.replaceOpWithNewOp<NVVM::VoteSyncOp>(vote, vote.getType(),
+                                                  allLanes, adaptor.getFlag(),
+                                                  NVVM::VoteSyncKind::ballot);
+    return success();
+  }
+};
+
 struct GpuToNVVMPass : mlir::tally::impl::GpuToNVVMBase<GpuToNVVMPass> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
@@ -32,6 +48,7 @@ struct GpuToNVVMPass : mlir::tally::impl::GpuToNVVMBase<GpuToNVVMPass> {
       // These include calls to libdevice, which must lose to LLVM's own ops.
       RewritePatternSet patterns(&getContext());
       populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+      patterns.add<VoteLowering>(converter, &getContext());
       if (failed(convertToLLVM(program.getCode(), converter,
                                std::move(patterns), target)))
         return signalPassFailure();

@@ -1,8 +1,11 @@
 #include "compiler/targets/gpu/PTX.h"
 #include "compiler/targets/gpu/Workarounds.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -24,6 +27,13 @@ std::optional<unsigned> mlir::tally::parseArchitecture(StringRef name) {
   return number;
 }
 
+/// The next launch then takes its place on the GPU while this one runs.
+static void overlapWithOtherLaunches(llvm::Function &function) {
+  llvm::IRBuilder<> b(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
+  b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
+}
+
 FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
                                                 unsigned architecture,
                                                 CodeFormat format) {
@@ -43,6 +53,13 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
   std::unique_ptr<llvm::TargetMachine> machine =
       createTargetMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(chip),
                           "+ptx" + std::to_string(version));
-  return generateCode(program, *machine, format,
-                      {hideFloatBits, avoidPtxasFaults});
+  bool hasSeveralFunctions =
+      llvm::range_size(
+          program.getCode()->getRegion(0).getOps<FunctionOpInterface>()) > 1;
+  auto finish = [&](llvm::Function &function) {
+    avoidPtxasFaults(function);
+    if (hasSeveralFunctions && architecture >= firstWithDependentLaunches)
+      overlapWithOtherLaunches(function);
+  };
+  return generateCode(program, *machine, format, {hideFloatBits, finish});
 }

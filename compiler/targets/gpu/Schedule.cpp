@@ -1,6 +1,5 @@
-#include "compiler/lowering/Group.h"
-#include "compiler/lowering/GroupFunction.h"
 #include "compiler/lowering/Scheduling.h"
+#include "compiler/lowering/Team.h"
 #include "compiler/targets/gpu/Passes.h"
 
 namespace mlir::tally {
@@ -17,94 +16,223 @@ static constexpr unsigned maxWarps = 32;
 static constexpr unsigned maxSharedBytes = 48 * 1024;
 static constexpr unsigned maxBlocks = 1U << 30;
 
+/// Most blocks have 2^this threads.
+static constexpr unsigned blockBits = 8;
+
+/// But for a flat call, one function may hold every stage.
 static unsigned limitWarps(unsigned wanted, const SweepProfile &profile) {
-  unsigned bytes = std::max(1U, getSharedBytesPerWorker(profile.state));
-  return std::clamp(llvm::bit_floor(maxSharedBytes / bytes), 1U, wanted);
+  unsigned bytes = profile.rows.isFlat()
+                       ? getSharedBytesPerWorker(profile.state)
+                       : profile.kernelSharedBytes;
+  return std::clamp(llvm::bit_floor(maxSharedBytes / std::max(1U, bytes)), 1U,
+                    wanted);
+}
+
+static SmallVector<Role> makeTeams(unsigned teams) {
+  return makeLayout({{Worker, llvm::Log2_32(teams)}});
+}
+
+/// `a - b`, but from 0 to `most`.
+static unsigned excess(unsigned a, unsigned b, unsigned most) {
+  return std::min(a - std::min(a, b), most);
 }
 
 namespace {
+
+/// Schedules one sweep.
+class Strategies {
+public:
+  Strategies(const SweepProfile &profile, Alignment alignment)
+      : profile(profile), rows(profile.rows),
+        hasVectors(alignment == Alignment::Vector &&
+                   rows.getKind() != RowKind::Segments) {}
+
+  ScheduleFields choose() const {
+    if (rows.isRagged())
+      return forRaggedRows();
+    if (profile.hasColumns)
+      return forColumns();
+    if (rows.getLengthBits() <= leafBits)
+      return forShortRows();
+    return forLongRows();
+  }
+
+private:
+  /// Bits of the elements that one 16-byte access moves.
+  unsigned getAccessBits(unsigned bytes) const {
+    return hasVectors && profile.hasDenseTensor ? llvm::Log2_32(16 / bytes) : 0;
+  }
+
+  /// Lanes span a line, and each takes consecutive lines, so that most joins
+  /// need no shuffle. Sixteen elements are in flight a thread: more cost
+  /// registers and gain nothing.
+  static SmallVector<Role> makeTreeLayout(unsigned bits, unsigned access) {
+    access = std::min(access, bits);
+    unsigned inLine =
+        excess(bits, access == 0 ? 3 : access + 1, laneBits - access);
+    unsigned rest = bits - access - inLine;
+    unsigned unrolled =
+        std::min({rest, laneBits - access, std::max(2U, 4 - access)});
+    unsigned acrossLines = std::min(rest - unrolled, laneBits - inLine);
+    return makeLayout({{Unroll, access},
+                       {Lane, inLine},
+                       {Unroll, unrolled},
+                       {Loop, rest - unrolled - acrossLines},
+                       {Lane, acrossLines}});
+  }
+
+  /// What a warp takes at once of a row that is longer.
+  ScheduleFields getWarpSteps() const {
+    unsigned access = getAccessBits(profile.widestBytes);
+    if (profile.state.isOrdered())
+      return {makeTreeLayout(leafBits, access),
+              makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}})};
+    // Each access of a warp is contiguous.
+    unsigned loads = access == 0 ? 3 : takesOneLoad() ? 0 : 2;
+    return {
+        makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}}),
+        makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}})};
+  }
+
+  /// With this many rows, none need be cut to fill the GPU.
+  bool hasRowsEnough() const {
+    return rows.getRowBits() > (profile.hasColumns ? 15 : 11);
+  }
+
+  /// Writing does best with many short blocks, but a block with a state must do
+  /// enough to pay for its join.
+  bool takesOneLoad() const {
+    return profile.state.fields.empty() && !rows.isRagged() && !hasRowsEnough();
+  }
+
+  unsigned getBlocks() const {
+    if (hasRowsEnough())
+      return 1;
+    bool prefersShort = profile.writes && !profile.state.isOrdered();
+    return profile.limitGroups(takesOneLoad() ? maxBlocks
+                               : prefersShort ? 32768
+                                              : 4096);
+  }
+
+  /// A row gets a warp for each leaf, up to a block, and then several blocks.
+  ScheduleFields forLongRows() const {
+    ScheduleFields fields = getWarpSteps();
+    unsigned warps = limitWarps(8, profile);
+    fields.workers =
+        std::min(warps, 1U << excess(rows.getLengthBits(), leafBits, 3));
+    fields.rows = makeTeams(warps / fields.workers);
+    fields.groups = getBlocks();
+    // These lengths are whole accesses, and edges are no longer rare.
+    if (rows.getRowRank() != 0 && getAccessBits(profile.widestBytes) != 0)
+      fields.edge = fields.step;
+    return fields;
+  }
+
+  /// A row is one step, for as few lanes as keep their accesses together.
+  ScheduleFields forShortRows() const {
+    auto step = makeTreeLayout(rows.getLengthBits(),
+                               getAccessBits(profile.kernelWidestBytes));
+    return {.step = step,
+            .edge = step,
+            .grain = 16,
+            .rows = makeTeams((1U << blockBits) / countOf(step, Lane))};
+  }
+
+  /// Vectors and the low lanes take neighbouring rows. The other lanes of the
+  /// block share those rows, if they are long or few lie side by side.
+  ScheduleFields forColumns() const {
+    bool isLight = profile.kernelRecordBytes <= 16 && profile.kernelCost <= 24;
+    unsigned slotBits = 0;
+    if (hasVectors && isLight)
+      slotBits = std::min({2U, rows.getColumnBits(),
+                           llvm::Log2_32(16 / profile.kernelWidestBytes)});
+    unsigned rowLanes = excess(rows.getColumnBits(), slotBits, laneBits);
+    unsigned length = rows.getLengthBits();
+    unsigned lanes = std::max(excess(length, 5, blockBits - rowLanes),
+                              std::min(length, laneBits - rowLanes));
+
+    unsigned inLine = std::min(lanes, laneBits);
+    auto step = makeColumnLayout(std::min(length, leafBits), inLine,
+                                 isLight && slotBits == 0 ? 4 : 3);
+    step.append(lanes - inLine, Lane);
+    return {.step = step,
+            .edge = step,
+            .groups = getBlocks(),
+            .rows = makeLayout({{Vector, slotBits},
+                                {Lane, rowLanes},
+                                {Worker, blockBits - rowLanes - lanes}})};
+  }
+
+  /// Windows differ in their work, so blocks are small.
+  ScheduleFields forRaggedRows() const {
+    ScheduleFields fields = getWarpSteps();
+    fields.rows = makeTeams(limitWarps(4, profile));
+    fields.groups = profile.limitGroups(8192);
+    fields.grain = 4096;
+    fields.weight = 512;
+    if (rows.getKind() == RowKind::Segments) {
+      fields.weight = 16;
+      fields.tiers = {makeLayout({{Unroll, 3}}),
+                      makeLayout({{Lane, 2}, {Unroll, 3}, {Loop, 2}})};
+    }
+    return fields;
+  }
+
+  const SweepProfile &profile;
+  RowsAttr rows;
+  bool hasVectors;
+};
 
 class GpuScheduler : public Scheduler {
 public:
   explicit GpuScheduler(Alignment alignment) : alignment(alignment) {}
 
 private:
-  /// Bits of the elements that one 16-byte access moves.
-  unsigned getAccessBits(const SweepProfile &profile) const {
-    if (alignment != Alignment::Vector)
-      return 0;
-    return llvm::Log2_32(16 / profile.widestBytes);
-  }
-
-  /// A warp takes a leaf. Lanes span a line, and each takes consecutive lines,
-  /// so that most joins need no shuffle.
-  ScheduleAttr scheduleTree(MLIRContext *context, const SweepProfile &profile) {
-    unsigned access = getAccessBits(profile);
-    unsigned lines = laneBits - access;
-    // Sixteen elements in flight a thread: more cost registers and gain
-    // nothing.
-    unsigned unrolledLines = std::min(lines, std::max(2U, 4 - access));
-    auto step = makeLayout({{Unroll, access},
-                            {Lane, laneBits - access},
-                            {Unroll, unrolledLines},
-                            {Loop, lines - unrolledLines},
-                            {Lane, access}});
-    auto edge = makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}});
-    return ScheduleFields{step, edge, limitWarps(8, profile),
-                          profile.limitGroups(4096)}
-        .get(context);
-  }
-
-  /// Each access of a warp is contiguous. Writing does best with many
-  /// short blocks, but a block with a state must do enough to pay for its join.
-  ScheduleAttr scheduleAnyOrder(MLIRContext *context,
-                                const SweepProfile &profile) {
-    unsigned access = getAccessBits(profile);
-    bool onlyMaps = profile.state.fields.empty();
-    unsigned loads = access == 0 ? 3 : onlyMaps ? 0 : 2;
-    unsigned blocks = onlyMaps ? maxBlocks : profile.writes ? 32768 : 4096;
-    auto step =
-        makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}});
-    auto edge =
-        makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}});
-    return ScheduleFields{step, edge, limitWarps(8, profile),
-                          profile.limitGroups(blocks)}
-        .get(context);
-  }
-
   ScheduleAttr scheduleSweep(MLIRContext *context,
                              const SweepProfile &profile) override {
-    return profile.state.isOrdered() ? scheduleTree(context, profile)
-                                     : scheduleAnyOrder(context, profile);
+    return Strategies(profile, alignment).choose().get(context);
   }
 
   /// A merge is all latency, so it loads as much at once as registers allow.
+  /// The more rows there are, the fewer states each has.
   ScheduleAttr scheduleMerge(MLIRContext *context,
                              const SweepProfile &profile) override {
+    RowsAttr rows = profile.rows;
     unsigned bytes = profile.state.recordBytes;
-    unsigned loads =
-        profile.writes && !profile.state.isOrdered() && bytes <= 4 ? 4 : 2;
-    auto layout = makeLayout({{Lane, laneBits}, {Unroll, loads}});
-    return ScheduleFields{layout, layout,
-                          limitWarps(bytes <= 32 ? maxWarps : 8, profile)}
-        .get(context);
+    if (rows.getRowBits() > 11) {
+      auto layout = makeLayout({{Unroll, 2}});
+      return ScheduleFields{
+          .step = layout, .edge = layout, .rows = makeTeams(1U << blockBits)}
+          .get(context);
+    }
+    bool hasManyStates =
+        rows.isRagged() || (profile.writes && !profile.state.isOrdered());
+    auto layout = makeLayout(
+        {{Lane, laneBits}, {Unroll, hasManyStates && bytes <= 4 ? 4 : 2}});
+    ScheduleFields fields{layout, layout};
+    if (rows.isRagged() || rows.getRowBits() > 6)
+      fields.rows = makeTeams(limitWarps(8, profile));
+    else
+      fields.workers = limitWarps(bytes <= 32 ? maxWarps : 8, profile);
+    return fields.get(context);
   }
 
   LogicalResult verify(Operation *op, ScheduleAttr schedule,
                        const SweepProfile &profile) override {
-    if (getLanes(schedule) != 1U << laneBits)
+    GroupShape shape(schedule);
+    bool needsWarp = profile.rows.getRowRank() == 0 ||
+                     profile.rows.isRagged() || shape.teamWorkers > 1;
+    if (needsWarp && shape.getLanes() != 1U << laneBits)
       return op->emitOpError("needs ")
              << laneBits << " lane bits on a GPU, but has " << schedule;
-    if (schedule.getWorkers() > maxWarps || schedule.getGroups() > maxBlocks)
+    unsigned warps = shape.getThreads() >> laneBits;
+    if (warps == 0)
+      return op->emitOpError("needs a whole warp on a GPU, but has ")
+             << schedule;
+    if (warps > maxWarps || schedule.getGroups() > maxBlocks)
       return op->emitOpError("can have at most ")
              << maxWarps << " workers and " << maxBlocks
              << " groups on a GPU, but has " << schedule;
-    unsigned bytes =
-        schedule.getWorkers() * getSharedBytesPerWorker(profile.state);
-    if (bytes > maxSharedBytes)
-      return op->emitOpError("has a state so large that it needs ")
-             << bytes << " bytes of shared memory, over the limit of "
-             << maxSharedBytes;
     return success();
   }
 

@@ -15,61 +15,159 @@ using namespace mlir::tally;
 static constexpr int32_t warpSize = 32;
 /// A launch passes 4 KiB.
 static constexpr unsigned maxParameters = 512;
+static constexpr unsigned maxSharedBytes = 48 * 1024;
+/// Words that each thread can hand to another warp between two barriers.
+static constexpr unsigned mailboxWords = 8;
 
-static MemRefType inSpace(Value memref, gpu::AddressSpace space) {
-  return MemRefType::Builder(cast<MemRefType>(memref.getType()))
+static MemRefType inSpace(Type memref, gpu::AddressSpace space) {
+  return MemRefType::Builder(cast<MemRefType>(memref))
       .setMemorySpace(gpu::AddressSpaceAttr::get(memref.getContext(), space));
 }
 
-static Value lowerId(CodeBuilder &b, Unit unit) {
-  Value id = unit == Unit::Group
-                 ? Value(gpu::BlockIdOp::create(b, gpu::Dimension::x))
-                 : Value(gpu::ThreadIdOp::create(b, gpu::Dimension::x));
-  id = arith::IndexCastUIOp::create(b, b.getI64Type(), id);
-  if (unit == Unit::Group)
-    return id;
-  return unit == Unit::Lane ? b.bitAnd(id, warpSize - 1)
-                            : b.shr(id, llvm::Log2_32(warpSize));
-}
-
-/// A shuffle moves 32 bits.
-static Value lowerExchange(CodeBuilder &b, ExchangeOp exchange) {
-  Value bits = b.toBits(exchange.getValue());
-  auto shuffle = [&](Value part) {
-    Value moved = gpu::ShuffleOp::create(b, b.resize(part, b.getI32Type()),
-                                         1 << exchange.getLaneBit(), warpSize,
-                                         gpu::ShuffleMode::XOR)
-                      .getShuffleResult();
-    return b.resize(moved, bits.getType());
-  };
-  Value result = shuffle(bits);
+/// Threads pass 32 bits at a time.
+static Values splitIntoWords(CodeBuilder &b, Value value) {
+  Value bits = b.toBits(value);
+  Values words = {b.resize(bits, b.getI32Type())};
   if (getBitWidth(bits.getType()) == 64)
-    result = b.bitOr(result, b.shl(shuffle(b.shr(bits, 32)), 32));
-  return b.fromBits(result, exchange.getType());
+    words.push_back(b.resize(b.shr(bits, 32), b.getI32Type()));
+  return words;
 }
 
-static void lowerOp(Operation *op, gpu::GPUFuncOp kernel) {
-  CodeBuilder b(op->getLoc(), op);
-  auto replace = [&](ValueRange values) {
-    op->replaceAllUsesWith(values);
-    op->erase();
-  };
-  TypeSwitch<Operation *>(op)
-      .Case([&](IdOp id) { replace(lowerId(b, id.getUnit())); })
-      .Case([&](ExchangeOp exchange) { replace(lowerExchange(b, exchange)); })
-      .Case([&](ViewOp view) {
-        view.getResult().setType(inSpace(view, gpu::AddressSpace::Global));
-      })
-      .Case([&](SharedOp shared) {
-        replace(kernel.addWorkgroupAttribution(
-            inSpace(shared, gpu::AddressSpace::Workgroup), shared.getLoc()));
-      })
-      .Case(
-          [&](BarrierOp) { replace(gpu::BarrierOp::create(b)->getResults()); })
-      .Case([&](func::ReturnOp) {
-        replace(gpu::ReturnOp::create(b)->getResults());
-      });
+/// Takes a value's words off the front of `words`.
+static Value joinWords(CodeBuilder &b, ArrayRef<Value> &words, Type type) {
+  Value bits = b.resize(words.consume_front(), getBitsType(type));
+  if (getBitWidth(type) == 64)
+    bits = b.bitOr(bits,
+                   b.shl(b.resize(words.consume_front(), bits.getType()), 32));
+  return b.fromBits(bits, type);
 }
+
+static Value shuffle(CodeBuilder &b, Value value, Value lane,
+                     gpu::ShuffleMode mode) {
+  Values words = splitIntoWords(b, value);
+  Value width = b.integer(b.getI32Type(), warpSize);
+  for (Value &word : words)
+    word =
+        gpu::ShuffleOp::create(b, word, lane, width, mode).getShuffleResult();
+  ArrayRef<Value> rest = words;
+  return joinWords(b, rest, value.getType());
+}
+
+static Value getThread(CodeBuilder &b) {
+  return arith::IndexCastUIOp::create(
+      b, b.getI64Type(), gpu::ThreadIdOp::create(b, gpu::Dimension::x));
+}
+
+namespace {
+
+class BodyLowering {
+public:
+  BodyLowering(gpu::GPUFuncOp kernel, Threads threads)
+      : kernel(kernel), threads(threads) {}
+
+  void run() {
+    SmallVector<Operation *> ops;
+    kernel.getBody().walk([&](Operation *op) { ops.push_back(op); });
+    for (Operation *op : ops)
+      if (!replaced.contains(op))
+        lower(op);
+    for (Operation *op : replaced)
+      op->erase();
+  }
+
+  unsigned sharedBytes = 0;
+
+private:
+  void replace(Operation *op, ValueRange values) {
+    op->replaceAllUsesWith(values);
+    replaced.insert(op);
+  }
+
+  Value addShared(MemRefType type) {
+    sharedBytes += type.getNumElements() * getByteWidth(type);
+    return kernel.addWorkgroupAttribution(
+        inSpace(type, gpu::AddressSpace::Workgroup), kernel.getLoc());
+  }
+
+  Value getId(CodeBuilder &b, Unit unit) const {
+    if (unit == Unit::Group)
+      return arith::IndexCastUIOp::create(
+          b, b.getI64Type(), gpu::BlockIdOp::create(b, gpu::Dimension::x));
+    return unit == Unit::Lane
+               ? b.bitAnd(getThread(b), threads.lanes - 1)
+               : b.shr(getThread(b), llvm::Log2_32(threads.lanes));
+  }
+
+  /// Lanes in different warps trade through shared memory. Exchanges that stand
+  /// together share their barriers.
+  void exchangeAcrossWarps(CodeBuilder &b, ExchangeOp first) {
+    SmallVector<ExchangeOp> batch;
+    Values words;
+    for (ExchangeOp next = first;
+         next && next.getLaneBit() == first.getLaneBit() &&
+         words.size() + 2 <= mailboxWords &&
+         !llvm::is_contained(batch, next.getValue().getDefiningOp());
+         next = dyn_cast<ExchangeOp>(next->getNextNode())) {
+      batch.push_back(next);
+      words.append(splitIntoWords(b, next.getValue()));
+    }
+
+    unsigned count = threads.lanes * threads.workers;
+    if (!mailbox)
+      mailbox = addShared(
+          MemRefType::get({int64_t(mailboxWords) * count}, b.getI32Type()));
+    Array slots = Array::of(mailbox, b.getI32Type(), sizeof(uint32_t));
+    Value mine = getThread(b), theirs = b.bitXor(mine, 1 << first.getLaneBit());
+    for (auto [i, word] : llvm::enumerate(words))
+      slots.store(b, b.add(mine, i * count), word);
+    gpu::BarrierOp::create(b);
+    for (auto [i, word] : llvm::enumerate(words))
+      word = slots.load(b, b.add(theirs, i * count));
+    gpu::BarrierOp::create(b);
+
+    ArrayRef<Value> rest = words;
+    for (ExchangeOp exchange : batch)
+      replace(exchange, joinWords(b, rest, exchange.getType()));
+  }
+
+  void lower(Operation *op) {
+    CodeBuilder b(op->getLoc(), op);
+    Type i32 = b.getI32Type();
+    TypeSwitch<Operation *>(op)
+        .Case([&](IdOp id) { replace(op, getId(b, id.getUnit())); })
+        .Case([&](ExchangeOp exchange) {
+          int32_t distance = 1 << exchange.getLaneBit();
+          if (distance >= warpSize)
+            return exchangeAcrossWarps(b, exchange);
+          replace(op, shuffle(b, exchange.getValue(), b.integer(i32, distance),
+                              gpu::ShuffleMode::XOR));
+        })
+        .Case([&](ReadLaneOp read) {
+          replace(op, shuffle(b, read.getValue(), read.getLane(),
+                              gpu::ShuffleMode::IDX));
+        })
+        .Case([&](ViewOp view) {
+          view.getResult().setType(
+              inSpace(view.getType(), gpu::AddressSpace::Global));
+        })
+        .Case([&](SharedOp shared) {
+          replace(op, addShared(cast<MemRefType>(shared.getType())));
+        })
+        .Case([&](BarrierOp) {
+          replace(op, gpu::BarrierOp::create(b)->getResults());
+        })
+        .Case([&](func::ReturnOp) {
+          replace(op, gpu::ReturnOp::create(b)->getResults());
+        });
+  }
+
+  gpu::GPUFuncOp kernel;
+  Threads threads;
+  Value mailbox;
+  SetVector<Operation *> replaced;
+};
+
+} // namespace
 
 static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   auto function = dyn_cast<func::FuncOp>(op);
@@ -78,10 +176,9 @@ static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   if (!threads)
     return op->emitOpError("does not hold worker loops");
   auto [lanes, workers] = *threads;
-  bool isOneThread = lanes == 1 && workers == 1;
-  if (lanes != warpSize && !isOneThread)
+  if (lanes > 1 && lanes * workers < warpSize)
     return function.emitOpError("is written for ")
-           << lanes << " lanes, but a warp has " << warpSize;
+           << lanes * workers << " threads, but a warp has " << warpSize;
   if (function.getNumArguments() > maxParameters)
     return function.emitError("the kernel has too many arguments and results "
                               "for a GPU: they take ")
@@ -94,7 +191,12 @@ static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   kernel.setKnownBlockSizeAttr(
       b.getDenseI32ArrayAttr({static_cast<int32_t>(lanes * workers), 1, 1}));
   kernel.getBody().takeBody(function.getBody());
-  kernel.getBody().walk([&](Operation *op) { lowerOp(op, kernel); });
+  BodyLowering body(kernel, *threads);
+  body.run();
+  if (body.sharedBytes > maxSharedBytes)
+    return function.emitError("the kernel has a state so large that it needs ")
+           << body.sharedBytes << " bytes of shared memory, over the limit of "
+           << maxSharedBytes;
   return success();
 }
 

@@ -1,0 +1,265 @@
+// Segments and lists, which workers take by windows. The first launch takes a
+// short row through all its stages; only long ones go stage by stage. In a
+// whole list every member goes stage by stage, and a third launch joins them.
+
+#include "compiler/lowering/Plans.h"
+#include "compiler/lowering/Stages.h"
+#include "compiler/lowering/Windows.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+
+namespace {
+
+class RaggedLowering {
+public:
+  explicit RaggedLowering(const Lowering &lowering)
+      : lowering(lowering), kernel(lowering.kernel), stages(getStages(kernel)),
+        mixes(kernel.getStorageTypes()),
+        isWholeList(kernel.getRowsOrFlat().getKind() == RowKind::List),
+        plan(lowering.program, PlanKind::Whole) {}
+
+  void run() {
+    planWindows();
+    for (const Stage &stage : stages)
+      plan.withTemporaries([&] { lowerStage(stage); });
+    if (needsEpilogue(kernel))
+      lowerEpilogue();
+    plan.finish();
+  }
+
+private:
+  /// The first sweep's schedule deals the rows for all of them.
+  void planWindows() {
+    CodeBuilder &b = plan.b;
+    unsigned workers = 1, leastSpan = 1;
+    if (!stages.empty()) {
+      ScheduleAttr first = stages.front().getSchedule();
+      weight = first.getWeight();
+      workers = first.getGroups() * GroupShape(first).teams;
+    }
+    for (const Stage &stage : stages)
+      leastSpan = std::max(leastSpan, getLeastSpan(stage.getSchedule()));
+    Value rows = plan.query(Fact::Rows);
+    Value total = b.add(plan.query(Fact::Count), b.mul(rows, weight));
+    Value span = plan.getSpan(total, b.word(workers), leastSpan);
+    Value windows = plan.ceilDiv(total, span);
+    plan.allocate(
+        b.mul(isWholeList ? b.word(1) : windows, lowering.merged.bytes));
+    words = {{Size::Span, span},
+             {Size::Windows, windows},
+             {Size::WindowEnds, plan.allocate(b.mul(windows, 8))}};
+  }
+
+  /// Launches a function in which each worker has a window.
+  void launchWindows(GroupFunction &function,
+                     function_ref<void(Window &)> body) {
+    Window::emit(function, weight, [&](Window &window) {
+      if (std::exchange(hasSearched, true))
+        window.recall();
+      else
+        window.search();
+      body(window);
+    });
+    Value groups =
+        plan.ceilDiv(words.at(Size::Windows), function.getShape().teams);
+    plan.launch(function.finish(), groups, words);
+  }
+
+  /// Where order matters, an empty member of a list must be told apart.
+  StateFields getRecordFields(const Stage &stage) {
+    StateFields state(stage.sweep);
+    return isWholeList && state.isOrdered() ? state.withPresence() : state;
+  }
+
+  void lowerStage(const Stage &stage) {
+    CodeBuilder &b = plan.b;
+    if (stage.merge) {
+      unsigned bytes = getRecordFields(stage).recordBytes;
+      words[Fact::StatesIn] =
+          plan.allocate(b.mul(words.at(Size::Windows), int64_t(2) * bytes));
+      if (isWholeList)
+        words[Size::RowStates] =
+            plan.allocate(b.mul(plan.query(Fact::Rows), bytes));
+    }
+    for (size_t mix : llvm::seq(mixes.size()))
+      lowerSweep(stage, mix);
+    if (!stage.merge)
+      return;
+    lowerMerge(stage);
+    if (isWholeList)
+      lowerJoin(stage);
+  }
+
+  Arrays getRecords(GroupFunction &function, const Stage &stage, Query where) {
+    return function.getRecords(getRecordFields(stage), function.query(where));
+  }
+
+  void lowerSweep(const Stage &stage, size_t mix) {
+    ScheduleAttr schedule = stage.getSchedule();
+    std::string name = "sweep" + stage.suffix;
+    if (mixes.size() > 1)
+      name += "_mix" + std::to_string(mix);
+    GroupFunction function(lowering, name, GroupShape(schedule), mixes[mix]);
+    CodeBuilder &b = function.b;
+    bool isFirst = &stage == &stages.front();
+
+    auto inRow = [&](const Row &row, function_ref<void()> body) {
+      Value isOurs;
+      if (mixes.size() > 1)
+        isOurs = b.equal(function.operands.getMixes().load(b, row.number), mix);
+      b.when(isOurs, [&] { function.inRow(row, body); });
+    };
+    launchWindows(function, [&](Window &window) {
+      auto visit = [&](const Piece &piece) {
+        inRow(piece.row, [&] {
+          emitPiece(function, window, stage, piece, isFirst && !isWholeList);
+        });
+      };
+      auto visitTier = [&](size_t tier, const Row &row) {
+        inRow(row, [&] { emitTier(function, tier, row); });
+      };
+      if (!isFirst && !isWholeList)
+        window.forEachChunk(visit);
+      else if (schedule.getTiers().empty())
+        window.forEachPiece(visit);
+      else
+        window.forEachPieceInTiers(schedule.getTiers(), visitTier, visit);
+    });
+  }
+
+  void emitTier(GroupFunction &function, size_t tier, const Row &row) {
+    auto getLayout = [&](const Stage &stage) {
+      return stage.getSchedule().getTiers()[tier].getRoles();
+    };
+    Team team(function, countOf(getLayout(stages.front()), Role::Lane));
+    function.prepareArguments();
+    finishRow(function, team, stages, [&](const Stage &stage) {
+      return team.reduceStep(function.getSource(stage.sweep), getLayout(stage),
+                             row.length);
+    });
+  }
+
+  void emitPiece(GroupFunction &function, Window &window, const Stage &stage,
+                 const Piece &piece, bool finishesShortRows) {
+    CodeBuilder &b = function.b;
+    Team team(function);
+    auto reduce = [&](const Stage &next) {
+      return team.reduceRange(function.getSource(next.sweep),
+                              next.getSchedule(), piece.begin,
+                              function.query(Size::Span), piece.row.length);
+    };
+    function.prepareArguments();
+    Values state = reduce(stage);
+    Value isShort = b.bitXor(piece.isLong, 1);
+    if (stage.merge)
+      team.whenLeader([&] {
+        Values record = state;
+        if (getRecordFields(stage).hasPresence)
+          record.push_back(b.notEqual(piece.row.length, 0));
+        b.when(piece.isLong, [&] {
+          storeEach(b, getRecords(function, stage, {Fact::StatesIn, 0}),
+                    window.getRecord(piece), record);
+        });
+        if (isWholeList)
+          b.when(isShort, [&] {
+            storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
+                      piece.row.number, record);
+          });
+      });
+    if (finishesShortRows)
+      b.when(isShort, [&] {
+        passOn(function, team, stage, state);
+        finishRow(function, team, ArrayRef(stages).drop_front(), reduce);
+      });
+  }
+
+  /// Joins the chunks of each long row.
+  void lowerMerge(Stage stage) {
+    ScheduleAttr schedule = stage.merge.getScheduleAttr();
+    GroupFunction function(lowering, "merge" + stage.suffix,
+                           GroupShape(schedule));
+    CodeBuilder &b = function.b;
+    auto merge = [&](Window &window, const Piece &piece) {
+      Value span = function.query(Size::Span);
+      Value chunks =
+          b.shr(b.add(piece.row.length, b.sub(span, 1)), b.lowestBit(span));
+      Arrays records = getRecords(function, stage, {Fact::StatesIn, 0});
+      function.prepareScalars(stage.sweep.getCombiner());
+      Team team(function);
+      Values state = team.reduceRange(
+          Source::ofStates(stage.sweep, getRecordFields(stage),
+                           fromEach(b, records, window.getRecord(piece))),
+          schedule, b.word(0), chunks, chunks);
+      team.whenLeader([&] {
+        if (!isWholeList)
+          return keepMerged(function, stage, state);
+        storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
+                  piece.row.number, state);
+      });
+    };
+    launchWindows(function, [&](Window &window) {
+      window.forLongRow([&](const Piece &piece) {
+        function.inRow(piece.row, [&] { merge(window, piece); });
+      });
+    });
+  }
+
+  /// Joins the members of a list, with all the merge's workers as one team.
+  void lowerJoin(Stage stage) {
+    ScheduleAttr schedule = stage.merge.getScheduleAttr();
+    GroupShape shape(schedule);
+    std::swap(shape.teams, shape.teamWorkers);
+    GroupFunction function(lowering, "join" + stage.suffix, shape);
+    StateFields fields = getRecordFields(stage);
+    function.prepareScalars(stage.sweep.getCombiner());
+    Team team(function);
+    Values state = team.reduceRange(
+        Source::ofStates(stage.sweep, fields,
+                         getRecords(function, stage, {Size::RowStates, 0})),
+        schedule, function.b.word(0), function.query(Size::Span),
+        function.query(Fact::Rows));
+    state.pop_back_n(fields.hasPresence ? 1 : 0);
+    team.whenLeader([&] { keepMerged(function, stage, state); });
+
+    PlanBuilder::Words own = words;
+    own[Size::Span] =
+        plan.getSpan(plan.query(Fact::Rows), plan.b.word(shape.teamWorkers),
+                     getLeastSpan(schedule));
+    plan.launch(function.finish(), plan.b.word(1), own);
+  }
+
+  void lowerEpilogue() {
+    GroupFunction function(lowering, "epilogue", GroupShape());
+    if (isWholeList) {
+      function.storeScalarResults();
+      return plan.launch(function.finish(), plan.b.word(1), words);
+    }
+    auto store = [&](const Piece &piece) {
+      function.inRow(piece.row, [&] { function.storeScalarResults(); });
+    };
+    // With no sweep there is one window, so no row is long.
+    launchWindows(function, [&](Window &window) {
+      if (stages.empty())
+        window.forEachPiece(store);
+      else
+        window.forLongRow(store);
+    });
+  }
+
+  const Lowering &lowering;
+  KernelOp kernel;
+  SmallVector<Stage> stages;
+  SmallVector<SmallVector<Type>> mixes;
+  bool isWholeList;
+  PlanBuilder plan;
+  PlanBuilder::Words words;
+  unsigned weight = 1;
+  bool hasSearched = false;
+};
+
+} // namespace
+
+void mlir::tally::lowerRagged(const Lowering &lowering) {
+  RaggedLowering(lowering).run();
+}

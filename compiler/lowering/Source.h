@@ -1,0 +1,44 @@
+#ifndef TALLY_COMPILER_LOWERING_SOURCE_H
+#define TALLY_COMPILER_LOWERING_SOURCE_H
+
+#include "compiler/lowering/Array.h"
+#include "compiler/lowering/StateFields.h"
+
+namespace mlir::tally {
+
+/// What steps go over: the elements of a row, or states that are merged.
+struct Source {
+  static Source ofRow(SweepOp sweep, Arrays inputs, Arrays outputs,
+                      Value first) {
+    return {sweep, StateFields(sweep), std::move(inputs), std::move(outputs),
+            first};
+  }
+  static Source ofStates(SweepOp sweep, const StateFields &state,
+                         Arrays fields) {
+    return {sweep, state.forMerging(), std::move(fields), {}, {}};
+  }
+  static Source ofStates(SweepOp sweep, Arrays fields) {
+    return ofStates(sweep, StateFields(sweep), std::move(fields));
+  }
+  bool isRow() const { return first != nullptr; }
+
+  SweepOp sweep;
+  StateFields state;
+  Arrays inputs;
+  Arrays outputs;
+  /// The number within the row of the arrays' element 0.
+  Value first;
+
+  /// For `tally.member` and `tally.member_start`. Null stands for 0.
+  Value member = {};
+  Value memberStart = {};
+  /// As in KernelOp::getStorageTypes. None for the kernel's own types.
+  SmallVector<Type> storage = {};
+  /// A power of two that divides the number of elements.
+  unsigned granule = 1;
+  bool mayBeEmpty = false;
+};
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_LOWERING_SOURCE_H

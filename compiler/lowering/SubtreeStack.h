@@ -1,0 +1,38 @@
+#ifndef TALLY_COMPILER_LOWERING_SUBTREESTACK_H
+#define TALLY_COMPILER_LOWERING_SUBTREESTACK_H
+
+#include "compiler/lowering/Function.h"
+#include "compiler/lowering/Source.h"
+
+namespace mlir::tally {
+
+/// Enough for 2^48 elements, which is all that an address reaches.
+inline constexpr unsigned stackLevels = 48 - leafBits;
+
+/// Joins a worker's steps as the tree does, like a binary counter: after n
+/// units, level k holds a finished subtree just if bit k of n is set.
+class SubtreeStack {
+public:
+  /// `levels` has an array for each ordered field.
+  SubtreeStack(FunctionBuilder &function, const Source &source, Arrays levels)
+      : function(function), b(function.b), source(source),
+        levels(std::move(levels)) {}
+
+  /// Adds the state of the units from `before` up to `after`.
+  void push(ValueRange state, Value before, Value after);
+
+  /// The state of all `count` units, of which there is at least one.
+  Values collapse(Value count);
+
+private:
+  Values joinLevels(ValueRange state, Value mask);
+
+  FunctionBuilder &function;
+  CodeBuilder &b;
+  const Source &source;
+  Arrays levels;
+};
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_LOWERING_SUBTREESTACK_H
