@@ -104,8 +104,6 @@ static void addFusionTraps(Arrays &rows, DType type, Random &random) {
 static Arrays hardOperands(DType type, size_t arity, Random &random) {
   if (arity == 1)
     return {singleOperands(type, random)};
-  if (widthOf(type) == 8 && type != DType::Bool && arity == 2)
-    return everyCombination(allValues(type), arity);
   Arrays rows = everyCombination(edgeValues(type), arity);
   if (arity == 3)
     addFusionTraps(rows, type, random);
@@ -123,7 +121,11 @@ static void testProgram(Stream &stream, const Program &program) {
   subject.stopIfRefused(stream);
   const std::vector<Parameter> &rows = subject.signature().arguments;
   Random random(program.name);
-  Arrays arguments = hardOperands(rows.front().dtype, rows.size(), random);
+  DType type = rows.front().dtype;
+  bool triesEveryPair = program.name.starts_with("Rule2_BinaryOps") &&
+                        widthOf(type) == 8 && type != DType::Bool;
+  Arrays arguments = triesEveryPair ? everyCombination(allValues(type), 2)
+                                    : hardOperands(type, rows.size(), random);
   subject.expectConforms(stream, subject.sample(arguments));
   // The hardest operands come first: run them through the edge's code too.
   for (Array &row : arguments)

@@ -60,7 +60,7 @@
 // HUGE: error: the mapping is too large
 
 // RUN: not tally-opt %s --tally-to-tile=mapping=7 2>&1 | FileCheck %s --check-prefix=SHAPE
-// SHAPE: error: expected a list of [begin, end] intervals for each tile, not 7
+// SHAPE: error: mapping: is not a JSON list, with a list of intervals for each tile
 
 // RUN: not tally-opt %s --tally-to-tile='machine="ipu<tiles=0,workers=6,memory=8,reserve=0>"' 2>&1 | FileCheck %s --check-prefix=MACHINE
 // MACHINE: error: expected the machine ipu-mk1, {{.*}}: a machine has 1 to 65536 tiles, not 0
