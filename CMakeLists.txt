@@ -8,6 +8,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(cmake/SharedLibrary.cmake)
 include(cmake/StaticMLIR.cmake)
 include(cmake/TallyLibrary.cmake)
 
@@ -16,3 +17,5 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
 add_subdirectory(test)
+
+include(cmake/Install.cmake)

@@ -1,6 +1,6 @@
 # Each target first installs what Debian 12 lacks for it, and says so.
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint package
 .NOTPARALLEL:
 
 build:
@@ -22,3 +22,6 @@ test: build
 lint: build
 	@tools/setup.sh lint
 	tools/lint.sh
+
+package: build
+	cpack --config build/CPackConfig.cmake

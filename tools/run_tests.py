@@ -17,12 +17,14 @@ from xml.etree import ElementTree
 CORES = min(len(os.sched_getaffinity(0)), 8)
 # The virtual environment that runs this script brings ptxas.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-GOOGLETEST_PROGRAMS = [
-    "tally-conformance",
-    "tally-api-tests",
-    "tally-deployment-tests",
-    "tally-unit-tests",
-]
+# Each with its number of shards.
+GOOGLETEST_PROGRAMS = {
+    "tally-conformance": CORES,
+    "tally-unit-tests": CORES,
+    "tally-api-tests": CORES,
+    "tally-deployment-tests": 1,
+    "tally-runtime-only-tests": 1,
+}
 
 
 @dataclass
@@ -86,13 +88,13 @@ def list_jobs(build: Path) -> list[Job]:
     lit = ["lit-22", "--verbose", str(build / "test")]
     return [Job("lit", lit, "--xunit-xml-output=")] + [
         Job(
-            f"{program} ({shard + 1} of {CORES})",
+            f"{program} ({shard + 1} of {shards})",
             [str(build / "bin" / program), "--gtest_brief=1"],
             "--gtest_output=xml:",
-            {"GTEST_TOTAL_SHARDS": str(CORES), "GTEST_SHARD_INDEX": str(shard)},
+            {"GTEST_TOTAL_SHARDS": str(shards), "GTEST_SHARD_INDEX": str(shard)},
         )
-        for program in GOOGLETEST_PROGRAMS
-        for shard in range(CORES)
+        for program, shards in GOOGLETEST_PROGRAMS.items()
+        for shard in range(shards)
     ]
 
 

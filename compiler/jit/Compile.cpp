@@ -1,14 +1,16 @@
 #include "compiler/jit/Compile.h"
 #include "compiler/host/HostCode.h"
+#include "compiler/jit/Finish.h"
 #include "compiler/jit/Session.h"
 #include "compiler/library/Library.h"
+#include "compiler/linalg/SpaceAttribute.h"
 #include "compiler/lowering/FromRuntime.h"
 #include "compiler/lowering/ToExecutable.h"
 #include "compiler/pipelines/Pipelines.h"
 #include "compiler/targets/gpu/PTX.h"
+#include "runtime/IterationSpace.h"
 #include "tally/Error.h"
 
-#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tally;
@@ -18,11 +20,18 @@ KernelSource tally::parseKernel(const std::string &text,
                                 const std::string &fileName,
                                 const std::string &name) {
   Session session;
-  return {text, fileName, getSignature(session.parse(text, fileName, name))};
+  ir::KernelOp kernel = session.parse(text, fileName, name);
+  Signature signature = getSignature(kernel);
+  session.check(ir::readSpace(kernel, signature.space));
+  checkSpace(signature);
+  if (session.hasConverted())
+    return {print(kernel), fileName, signature};
+  return {text, fileName, signature};
 }
 
-static const ir::LibraryKernel *findLibraryKernel(const std::string &name) {
-  for (const ir::LibraryKernel &kernel : ir::getLibrary())
+static const library::LibraryKernel *
+findLibraryKernel(const std::string &name) {
+  for (const library::LibraryKernel &kernel : library::getLibrary())
     if (kernel.name == name)
       return &kernel;
   return nullptr;
@@ -30,25 +39,25 @@ static const ir::LibraryKernel *findLibraryKernel(const std::string &name) {
 
 std::vector<std::string> Kernel::libraryNames() {
   std::vector<std::string> names;
-  for (const ir::LibraryKernel &kernel : ir::getLibrary())
+  for (const library::LibraryKernel &kernel : library::getLibrary())
     names.emplace_back(kernel.name);
   return names;
 }
 
 bool Kernel::libraryHas(const std::string &name, DType dtype) {
-  const ir::LibraryKernel *kernel = findLibraryKernel(name);
+  const library::LibraryKernel *kernel = findLibraryKernel(name);
   return kernel && (isFloat(dtype) ||
-                    kernel->elements == ir::LibraryKernel::Elements::Any);
+                    kernel->elements == library::LibraryKernel::Elements::Any);
 }
 
-static DType chooseAccumulator(const ir::LibraryKernel &kernel, DType dtype,
-                               std::optional<DType> wanted) {
-  DType usual = ir::getDefaultAccumulator(dtype);
+static DType chooseAccumulator(const library::LibraryKernel &kernel,
+                               DType dtype, std::optional<DType> wanted) {
+  DType usual = library::getDefaultAccumulator(dtype);
   if (!wanted)
     return usual;
   std::string what = kernel.name.str() + " of " + std::string(nameOf(dtype));
   if (!isFloat(dtype) ||
-      kernel.accumulator == ir::LibraryKernel::Accumulator::Fixed)
+      kernel.accumulator == library::LibraryKernel::Accumulator::Fixed)
     throw Error(what + " has no accumulator to choose");
   if (*wanted != usual && *wanted != DType::F64)
     throw Error(what + " accumulates in " +
@@ -59,20 +68,18 @@ static DType chooseAccumulator(const ir::LibraryKernel &kernel, DType dtype,
 
 KernelSource tally::buildLibraryKernel(const std::string &name, DType dtype,
                                        std::optional<DType> accumulator) {
-  const ir::LibraryKernel *entry = findLibraryKernel(name);
+  const library::LibraryKernel *entry = findLibraryKernel(name);
   if (!entry)
     throw Error("the library has no kernel '" + name + "'; it has " +
                 llvm::join(Kernel::libraryNames(), ", "));
   if (!Kernel::libraryHas(name, dtype))
     throw Error(name + " takes floats, not " + std::string(nameOf(dtype)));
-  ir::KernelTypes types{dtype, chooseAccumulator(*entry, dtype, accumulator)};
+  library::KernelTypes types{dtype,
+                             chooseAccumulator(*entry, dtype, accumulator)};
 
-  Session session;
-  ir::KernelBuilder builder(session.getModule(), name);
+  KernelBuilder builder(name);
   entry->build(builder, types);
-  ir::KernelOp kernel = builder.finish();
-  session.check(mlir::verify(kernel));
-  return {print(kernel), name, getSignature(kernel)};
+  return finishKernel(builder);
 }
 
 namespace {
@@ -81,11 +88,12 @@ namespace {
 class Lowered {
 public:
   Lowered(const KernelSource &source, const CompileOptions &options)
-      : architecture(ir::parseArchitecture(options.target)) {
-    if (!architecture && options.target != "cpu")
-      throw Error(
-          "unknown target '" + options.target +
-          "'; use cpu, sm_75 or later such as sm_90, ipu-mk1 or ipu-mk2");
+      : architecture(ir::parseArchitecture(options.target)),
+        processor(ir::findProcessor(options.target)) {
+    if (!architecture && !processor)
+      throw Error("unknown target '" + options.target +
+                  "'; use cpu, x86-64-v3, x86-64-v4, sm_75 or later such as "
+                  "sm_90, ipu-mk1 or ipu-mk2");
     if (!options.mapping.empty())
       throw Error("a mapping is only for a tile machine, not " +
                   options.target);
@@ -94,7 +102,8 @@ public:
         options.form, options.sizes);
     session.run([&](mlir::OpPassManager &passes) {
       (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
-          passes, {options.form.alignment, options.schedule});
+          passes, {options.form.alignment, options.schedule,
+                   processor ? processor->getVectorBytes() : 0});
     });
     program = *session.getModule().getOps<ir::ProgramOp>().begin();
   }
@@ -108,19 +117,24 @@ public:
   }
 
   Variant getVariant() {
-    return session.take(ir::getVariant(
+    Variant variant = session.take(ir::getVariant(
         program, generate(architecture ? ir::CodeFormat::Assembly
                                        : ir::CodeFormat::Object)));
+    if (architecture >= ir::firstWithDependentLaunches)
+      for (Launch &launch : llvm::drop_begin(variant.whole.launches))
+        launch.overlapsPrevious = true;
+    return variant;
   }
 
 private:
   std::string generate(ir::CodeFormat format) {
     return session.take(architecture
                             ? generatePTX(program, *architecture, format)
-                            : generateHostCode(program, format));
+                            : generateHostCode(program, format, *processor));
   }
 
   std::optional<unsigned> architecture;
+  const ir::Processor *processor;
   Session session;
   ir::ProgramOp program;
 };

@@ -38,6 +38,8 @@ public:
 
   std::string emit(const std::string &target, const VariantKey &key,
                    const BoundCall &, Format format) const override {
+    if (target.starts_with("ipu"))
+      return compileCodeletsToText(source, getOptions(target, key), format);
     return compileToText(source, getOptions(target, key), format);
   }
 

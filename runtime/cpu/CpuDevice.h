@@ -2,6 +2,7 @@
 #define TALLY_RUNTIME_CPU_CPUDEVICE_H
 
 #include "runtime/Device.h"
+#include "runtime/cpu/Features.h"
 #include "runtime/cpu/ThreadPool.h"
 
 #include <mutex>
@@ -64,6 +65,9 @@ public:
   Stream &stream(void *nativeHandle) final;
 
   std::unique_ptr<Module> load(const Variant &variant) override;
+  bool hasFeature(std::string_view name) const override {
+    return hostHasFeature(name);
+  }
   void generalize(VariantKey &key) const override;
   std::optional<std::string> describeForeignMemory(const void *) const final {
     return std::nullopt;

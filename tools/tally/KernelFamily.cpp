@@ -1,10 +1,14 @@
 #include "tools/tally/KernelFamily.h"
 
+#include "runtime/file/StoredVariants.h"
 #include "tools/formats/Files.h"
 #include "tools/formats/Mapping.h"
+#include "tools/formats/TensorFile.h"
 #include "tools/formats/Text.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace tally::formats;
 
@@ -23,18 +27,49 @@ KernelFamily::KernelFamily(const KernelOptions &options)
   }
 
   llvm::StringRef path = word, name;
-  if (!path.ends_with_insensitive(".mlir"))
+  auto namesFile = [&] {
+    return path.ends_with_insensitive(".mlir") || path.ends_with(".tally") ||
+           (llvm::sys::fs::is_regular_file(path) && !hasTensorExtension(path));
+  };
+  if (!namesFile())
     std::tie(path, name) = path.rsplit(':');
-  if (!path.ends_with_insensitive(".mlir"))
+  if (!namesFile())
     fail("{0} is neither a .mlir file nor a library kernel: {1}", quote(word),
          llvm::join(libraryNames, ", "));
   const std::string &file = files.emplace_back(path);
-  fromFile = withOptions(
-      Kernel::fromSource(readFile(file).data.str(), file, name.str()));
+  if (path.ends_with_insensitive(".mlir"))
+    fromFile = withOptions(
+        Kernel::fromSource(readFile(file).data.str(), file, name.str()));
+  else
+    loadExecutable(file, name.str());
+}
+
+void KernelFamily::loadExecutable(const std::string &path,
+                                  const std::string &name) {
+  executable = KernelFile::read(path);
+  auto names =
+      llvm::map_to_vector(executable->kernels(), [](const Kernel &kernel) {
+        return kernel.signature().name;
+      });
+  libraryName = name.empty() && llvm::all_equal(names) ? names.front() : name;
+  // With none of that name, this says which kernels there are.
+  if (llvm::count(names, libraryName) <= 1)
+    fromFile = withOptions(executable->kernel(libraryName));
+}
+
+DeviceOptions KernelFamily::narrow(DeviceOptions device) const {
+  auto runsOnGpus = [&](const Kernel &kernel) {
+    return kernel.signature().name == libraryName &&
+           static_cast<const StoredVariants &>(sourceOf(kernel)).hasGpuCode();
+  };
+  if (executable && device.choice == DeviceChoice::Auto &&
+      llvm::none_of(executable->kernels(), runsOnGpus))
+    device.choice = DeviceChoice::Cpu;
+  return device;
 }
 
 void KernelFamily::takeAccumulator(Arguments &arguments) {
-  if (!isLibrary())
+  if (!isLibrary() || executable)
     return;
   if (std::optional<std::string> name = arguments.take("accumulator"))
     accumulator = withContext("accumulator", [&] { return parseDType(*name); });
@@ -44,8 +79,10 @@ const Kernel &KernelFamily::forType(DType dtype) {
   if (fromFile)
     return *fromFile;
   if (!fromLibrary.contains(dtype))
-    fromLibrary.emplace(dtype, withOptions(Kernel::fromLibrary(
-                                   libraryName, dtype, accumulator)));
+    fromLibrary.emplace(
+        dtype, withOptions(executable ? executable->kernel(libraryName, dtype)
+                                      : Kernel::fromLibrary(libraryName, dtype,
+                                                            accumulator)));
   return fromLibrary.at(dtype);
 }
 

@@ -1,6 +1,7 @@
 #ifndef TALLY_TOOLS_TALLY_KERNELFAMILY_H
 #define TALLY_TOOLS_TALLY_KERNELFAMILY_H
 
+#include "tally/KernelFile.h"
 #include "tools/tally/Arguments.h"
 #include "tools/tally/Commands.h"
 
@@ -8,11 +9,13 @@
 
 namespace tally::cli {
 
-/// What KERNEL names: a library kernel for each element type, or a file's one.
+/// What KERNEL names: a kernel for each element type, from the library or an
+/// executable, or a file's one.
 class KernelFamily {
 public:
   explicit KernelFamily(const KernelOptions &options);
 
+  /// Whether the kernel depends on the element type.
   bool isLibrary() const { return !fromFile; }
 
   /// Of the files that it read: the kernel's and the mapping's.
@@ -26,7 +29,11 @@ public:
   /// A file's kernel is the same whatever the type.
   const Kernel &forType(DType dtype);
 
+  /// Settles `--device auto` for an executable that has no code for GPUs.
+  DeviceOptions narrow(DeviceOptions device) const;
+
 private:
+  void loadExecutable(const std::string &path, const std::string &name);
   Kernel withOptions(Kernel kernel) const;
 
   std::string libraryName;
@@ -34,6 +41,7 @@ private:
   std::string schedule;
   std::optional<TileMapping> tileMapping;
   std::optional<DType> accumulator;
+  std::optional<KernelFile> executable;
   std::optional<Kernel> fromFile;
   std::map<DType, Kernel> fromLibrary;
 };

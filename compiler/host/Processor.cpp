@@ -1,0 +1,72 @@
+#include "compiler/host/Processor.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+#include <map>
+
+using namespace mlir::tally;
+
+unsigned Processor::getVectorBytes() const {
+  return llvm::is_contained(features, "avx512bw") ? 64 : 32;
+}
+
+/// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
+/// does better left alone.
+unsigned Processor::getPrefetchDistance() const {
+  return name.starts_with("znver") ? 0 : 4096;
+}
+
+std::string Processor::describe() const { return name + " " + featureFlags; }
+
+/// Each feature that can be detected, and whether the host has it. Asked once:
+/// CPUID is slow in a virtual machine.
+static const std::map<std::string, bool> &getHostFeatures() {
+  static const auto features = [] {
+    std::map<std::string, bool> sorted;
+    for (const auto &feature : llvm::sys::getHostCPUFeatures())
+      sorted.emplace(feature.getKey(), feature.getValue());
+    return sorted;
+  }();
+  return features;
+}
+
+const Processor &mlir::tally::getHost() {
+  static const Processor host = [] {
+    std::vector<std::string> features;
+    llvm::SubtargetFeatures flags;
+    for (const auto &[feature, isPresent] : getHostFeatures()) {
+      flags.AddFeature(feature, isPresent);
+      if (isPresent)
+        features.push_back(feature);
+    }
+    return Processor{llvm::sys::getHostCPUName().str(), features,
+                     flags.getString()};
+  }();
+  return host;
+}
+
+static Processor makeLevel(llvm::StringRef name) {
+  llvm::SmallVector<llvm::StringRef> implied;
+  llvm::X86::getFeaturesForCPU(name, implied);
+  std::vector<std::string> features;
+  for (const std::string &feature : llvm::make_first_range(getHostFeatures()))
+    if (llvm::is_contained(implied, feature))
+      features.push_back(feature);
+  return {name.str(), features, ""};
+}
+
+const Processor *mlir::tally::findProcessor(std::string_view target) {
+  if (target == "cpu")
+    return &getHost();
+  if (!target.starts_with("x86-64"))
+    return nullptr;
+  // Lower levels would call a library for f16 and for fused multiply-adds.
+  static const Processor levels[] = {makeLevel("x86-64-v3"),
+                                     makeLevel("x86-64-v4")};
+  const Processor *found = llvm::find_if(
+      levels, [&](const Processor &level) { return level.name == target; });
+  return found == std::end(levels) ? nullptr : found;
+}

@@ -1,0 +1,35 @@
+#ifndef TALLY_COMPILER_HOST_PROCESSOR_H
+#define TALLY_COMPILER_HOST_PROCESSOR_H
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mlir::tally {
+
+/// What host code is generated for, by LLVM's names.
+struct Processor {
+  /// Bytes in the widest vector register.
+  unsigned getVectorBytes() const;
+
+  /// How many bytes ahead of a sweep to prefetch, or 0.
+  unsigned getPrefetchDistance() const;
+
+  /// All that tells this processor from another.
+  std::string describe() const;
+
+  std::string name;
+  /// What code for it may use, in order.
+  std::vector<std::string> features;
+  /// Where the name does not settle them: "+avx2,-avx512f".
+  std::string featureFlags;
+};
+
+const Processor &getHost();
+
+/// The host for "cpu", or a level such as "x86-64-v3". Otherwise null.
+const Processor *findProcessor(std::string_view target);
+
+} // namespace mlir::tally
+
+#endif // TALLY_COMPILER_HOST_PROCESSOR_H
