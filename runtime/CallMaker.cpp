@@ -31,8 +31,9 @@ static std::string describe(bool isResult, const Parameter &parameter) {
   return (isResult ? "result '" : "argument '") + parameter.name + "'";
 }
 
-CallMaker::CallMaker(const Kernel &kernel, std::span<Argument> arguments)
-    : kernel(kernel), signature(kernel.signature()) {
+CallMaker::CallMaker(const Kernel &kernel, const Stream *stream,
+                     std::span<Argument> arguments)
+    : kernel(kernel), signature(kernel.signature()), knownStream(stream) {
   call.arguments.resize(signature.arguments.size());
   call.results.resize(signature.results.size());
   for (Argument &argument : arguments)
@@ -105,6 +106,10 @@ void CallMaker::add(Argument &argument) {
   if (argument.isPointer && parameter.isTensor)
     fail(describe(isResult, parameter) +
          " is an array, but a pointer has no length; pass a std::span");
+  if (argument.owner && knownStream && argument.owner != knownStream)
+    fail(describe(isResult, parameter) +
+         " is a result of another stream, which may reuse its memory; give "
+         "that result a place with out()");
   auto *number = std::get_if<Scalar>(operand);
   if (number && !isResult && !parameter.isTensor) {
     std::optional<Scalar> fitted = fit(*number, parameter.dtype);
@@ -157,12 +162,12 @@ const Operand *CallMaker::findData(std::span<const Argument> arguments) {
 }
 
 Call detail::makeCall(const Kernel &kernel, std::span<Argument> arguments) {
-  CallMaker maker(kernel, arguments);
+  CallMaker maker(kernel, nullptr, arguments);
   maker.shapeUnplaced();
   return std::move(maker.call);
 }
 
 Results detail::launch(const Kernel &kernel, Stream &stream,
                        std::span<Argument> arguments) {
-  return CallMaker(kernel, arguments).launch(stream);
+  return CallMaker(kernel, &stream, arguments).launch(stream);
 }

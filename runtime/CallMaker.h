@@ -8,8 +8,9 @@ namespace tally::detail {
 /// Matches Arguments with a signature. What `bind` checks is left to it.
 class CallMaker {
 public:
-  /// Moves from the arguments.
-  CallMaker(const Kernel &kernel, std::span<Argument> arguments);
+  /// Moves from the arguments. `stream` is null if it is not known yet.
+  CallMaker(const Kernel &kernel, const Stream *stream,
+            std::span<Argument> arguments);
 
   /// Whether the result is neither in place nor given a place.
   bool isUnplaced(size_t result) const;
@@ -32,6 +33,7 @@ private:
 
   const Kernel &kernel;
   const Signature &signature;
+  const Stream *knownStream;
   size_t nextArgument = 0, nextResult = 0;
   bool hasRows = false;
 };

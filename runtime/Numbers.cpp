@@ -161,6 +161,8 @@ bool isNegativeOrNaN(Scalar number) {
 }
 
 std::optional<Scalar> fit(Scalar number, DType to) {
+  if (!isKnown(number.dtype))
+    return std::nullopt;
   if (number.dtype == to)
     return number;
   std::optional<uint64_t> bits;
@@ -172,6 +174,9 @@ std::optional<Scalar> fit(Scalar number, DType to) {
 }
 
 std::string explainMisfit(Scalar number, DType to) {
+  if (!isKnown(number.dtype))
+    return "a number of an unknown type does not fit in " +
+           std::string(nameOf(to));
   return (isFloat(number.dtype) && !isFloat(to) ? "the float " : "") +
          toString(number) + " does not fit in " + std::string(nameOf(to));
 }

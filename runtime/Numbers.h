@@ -11,6 +11,9 @@
 
 namespace tally {
 
+/// Whether this is one of the enumerators, as a caller's cast need not be.
+inline bool isKnown(DType dtype) { return size_t(dtype) < dtypes.size(); }
+
 /// Whether every value of `narrow` is a value of `wide`.
 bool holdsAll(DType wide, DType narrow);
 

@@ -123,7 +123,9 @@ const View &Results::view() const {
   return state->entries[first].view;
 }
 
-Argument::Argument(const Results &result) : Argument(result.view()) {}
+Argument::Argument(const Results &result) : Argument(result.view()) {
+  owner = &result.state->stream;
+}
 
 size_t Results::countElements() const {
   size_t elementBytes = bytesOf(view().dtype);
@@ -188,14 +190,14 @@ static void checkFetch(const Kernel &kernel, const CallMaker &maker,
 
 Results detail::launchForArray(const Kernel &kernel, Stream &stream,
                                std::span<Argument> arguments, DType wanted) {
-  CallMaker maker(kernel, arguments);
+  CallMaker maker(kernel, &stream, arguments);
   checkFetch(kernel, maker, std::array{Scalar{wanted}}, /*wantsArray=*/true);
   return maker.launch(stream);
 }
 
 void detail::fetch(const Kernel &kernel, Stream &stream,
                    std::span<Argument> arguments, std::span<Scalar> values) {
-  CallMaker maker(kernel, arguments);
+  CallMaker maker(kernel, &stream, arguments);
   checkFetch(kernel, maker, values, /*wantsArray=*/false);
   std::vector<Scalar> fetched = kernel.fetch(stream, maker.call);
   for (size_t i = 0; i < values.size(); ++i)

@@ -133,6 +133,14 @@ Expr classify(llvm::StringRef name, const ExprArg &x) {
       DType::Bool);
 }
 
+DType getTypeOfChoices(const ExprArg &a, const ExprArg &b) {
+  if (Graph::exprOf(a) || Graph::exprOf(b))
+    return findExpr("select", {a, b}).dtype();
+  if (Graph::numberOf(a).dtype != Graph::numberOf(b).dtype)
+    fail(Graph::placeOf(b), "two numbers in a select must have one type");
+  return Graph::numberOf(a).dtype;
+}
+
 Expr convert(const Expr &x, DType to, Location where, Emitter emit) {
   Graph &graph = Graph::of(x);
   NodeId node = graph.use(x, where);
@@ -156,12 +164,14 @@ bool Expr::isRow() const { return Graph::nodeOf(*this).level == Level::Row; }
 KernelBuilder Expr::builder() const { return graph->getBuilder(); }
 
 Expr Expr::as(DType to, Location where) const {
+  checkKnown(to, where);
   if (to == dtype())
     return graph->getExpr(graph->use(*this, where));
   return convert(*this, to, where, getCast(dtype(), to, false));
 }
 
 Expr Expr::asSaturated(DType to, Location where) const {
+  checkKnown(to, where);
   if (!isFloat(to) && !isFloat(dtype()))
     fail(where, "asSaturated converts to or from a float; between integers, "
                 "clamp with minimum() and maximum()");
@@ -169,6 +179,7 @@ Expr Expr::asSaturated(DType to, Location where) const {
 }
 
 Expr Expr::bitcast(DType to, Location where) const {
+  checkKnown(to, where);
   if (bytesOf(to) != bytesOf(dtype()) || to == DType::Bool ||
       dtype() == DType::Bool)
     fail(where, llvm::Twine("cannot bitcast ") + nameOf(dtype()) + " to " +
@@ -299,13 +310,7 @@ Expr maximum(const ExprArg &a, const ExprArg &b) {
 Expr select(const ExprArg &condition, const ExprArg &ifTrue,
             const ExprArg &ifFalse) {
   Graph &graph = Graph::of(findExpr("select", {condition, ifTrue, ifFalse}));
-  const std::optional<Expr> &typed =
-      Graph::exprOf(Graph::exprOf(ifTrue) ? ifTrue : ifFalse);
-  DType dtype = typed ? typed->dtype() : Graph::numberOf(ifTrue).dtype;
-  if (!typed && Graph::numberOf(ifFalse).dtype != dtype)
-    fail(Graph::placeOf(ifFalse),
-         llvm::Twine("two numbers in a select need one type, not ") +
-             nameOf(dtype) + " and " + nameOf(Graph::numberOf(ifFalse).dtype));
+  DType dtype = getTypeOfChoices(ifTrue, ifFalse);
   return graph.addOp(
       dtype,
       {graph.use(condition, DType::Bool, "the condition of select"),

@@ -16,8 +16,14 @@ void detail::fail(Location where, const llvm::Twine &cause) {
   throw Error(toString(where) + ": " + cause.str());
 }
 
+void detail::checkKnown(DType dtype, Location where) {
+  if (!isKnown(dtype))
+    fail(where, llvm::Twine(int(dtype)) + " is no DType");
+}
+
 Scalar detail::fitNumber(const ExprArg &number, DType dtype,
                          const llvm::Twine &role) {
+  checkKnown(dtype, Graph::placeOf(number));
   if (Graph::exprOf(number))
     fail(Graph::placeOf(number), role + " must be a number, not an Expr");
   if (std::optional<Scalar> fitted = fit(Graph::numberOf(number), dtype))

@@ -47,6 +47,7 @@ struct Port {
 };
 
 [[noreturn]] void fail(Location where, const llvm::Twine &cause);
+void checkKnown(DType dtype, Location where);
 /// "file.cpp:12".
 std::string toString(Location where);
 
@@ -88,6 +89,9 @@ public:
   std::vector<Port> arguments, results;
   /// While a combiner is being called, its first node.
   std::optional<NodeId> combinerStart;
+  /// Where the last argument was declared: as `toString` gives it, and the
+  /// column.
+  std::pair<std::string, unsigned> lastDeclared;
   bool isFinished = false;
 };
 

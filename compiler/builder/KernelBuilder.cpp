@@ -30,6 +30,7 @@ static Parameter declare(const Graph &graph, bool isResult,
     if (port.parameter.name == name)
       fail(where, "kernel '" + graph.name + "' already has " + noun +
                       " named '" + name + "'");
+  checkKnown(dtype, where);
   Parameter parameter;
   parameter.name = checkName(name, where);
   parameter.dtype = dtype;
@@ -37,7 +38,15 @@ static Parameter declare(const Graph &graph, bool isResult,
   return parameter;
 }
 
-static Expr addArgument(Graph &graph, Parameter parameter) {
+static Expr addArgument(Graph &graph, Parameter parameter, Location where) {
+  // GCC evaluates `k.row("a") - k.row("b")` from the right, which would swap
+  // the arguments of every call.
+  std::pair place(toString(where), where.column);
+  if (place.first == graph.lastDeclared.first && place < graph.lastDeclared)
+    fail(where, "the compiler declares '" + parameter.name + "' after '" +
+                    graph.arguments.back().parameter.name +
+                    "'; give each argument a statement and a line of its own");
+  graph.lastDeclared = std::move(place);
   NodeId node = graph.add(
       {parameter.dtype, parameter.isTensor ? Level::Row : Level::Scalar});
   graph.arguments.push_back({std::move(parameter), node});
@@ -74,7 +83,8 @@ KernelBuilder::KernelBuilder(std::string_view name, Location where)
     : graph(std::make_shared<Graph>(checkName(name, where))) {}
 
 Expr KernelBuilder::row(std::string_view name, DType dtype, Location where) {
-  return addArgument(*graph, declare(*graph, false, name, dtype, true, where));
+  return addArgument(*graph, declare(*graph, false, name, dtype, true, where),
+                     where);
 }
 
 Expr KernelBuilder::indices(std::string_view name, Location where) {
@@ -83,7 +93,8 @@ Expr KernelBuilder::indices(std::string_view name, Location where) {
 }
 
 Expr KernelBuilder::scalar(std::string_view name, DType dtype, Location where) {
-  return addArgument(*graph, declare(*graph, false, name, dtype, false, where));
+  return addArgument(*graph, declare(*graph, false, name, dtype, false, where),
+                     where);
 }
 
 Expr KernelBuilder::scalar(std::string_view name, DType dtype,
@@ -93,7 +104,8 @@ Expr KernelBuilder::scalar(std::string_view name, DType dtype,
   parameter.defaultBits =
       fitNumber(defaultValue, dtype, "the default of '" + parameter.name + "'")
           .bits;
-  return addArgument(*graph, std::move(parameter));
+  return addArgument(*graph, std::move(parameter),
+                     Graph::placeOf(defaultValue));
 }
 
 void KernelBuilder::requireNonNegative(const Expr &argument, Location where) {

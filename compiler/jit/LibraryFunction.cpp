@@ -31,30 +31,36 @@ static Family *findFamily(std::string_view name) {
   return found == table->end() ? nullptr : &*found;
 }
 
+static size_t indexOf(DType dtype, std::string_view kernel) {
+  if (!isKnown(dtype))
+    throw Error(std::string(kernel) + ": " + std::to_string(int(dtype)) +
+                " is no DType");
+  return size_t(dtype);
+}
+
 const Kernel &LibraryFunction::of(DType dtype,
                                   std::optional<DType> accumulator) const {
   Family *family = findFamily(name);
-  size_t column = accumulator ? size_t(*accumulator) : dtypes.size();
-  const Kernel *kept =
-      family ? family->kernels[size_t(dtype)][column].load() : nullptr;
+  size_t row = indexOf(dtype, name);
+  size_t column = accumulator ? indexOf(*accumulator, name) : dtypes.size();
+  const Kernel *kept = family ? family->kernels[row][column].load() : nullptr;
   if (kept)
     return *kept;
 
   // This throws if there is no such family. Of threads that race, one wins.
   auto built = std::make_unique<Kernel>(
       Kernel::fromLibrary(std::string(name), dtype, accumulator));
-  if (family->kernels[size_t(dtype)][column].compare_exchange_strong(
-          kept, built.get()))
+  if (family->kernels[row][column].compare_exchange_strong(kept, built.get()))
     return *built.release();
   return *kept;
 }
 
 /// The narrowest type that holds all members, and an integer if they all are.
 /// If there is none, the call will say which member does not fit.
-static DType findCommonType(const List &list) {
+static DType findCommonType(const List &list, std::string_view kernel) {
   std::bitset<dtypes.size()> present;
   for (const View &member : list)
-    present.set(size_t(member.dtype));
+    present.set(indexOf(member.dtype, kernel));
   auto holdsMembers = [&](const DTypeInfo &wide) {
     return std::ranges::all_of(dtypes, [&](const DTypeInfo &narrow) {
       return !present[size_t(narrow.dtype)] ||
@@ -74,5 +80,5 @@ const Kernel &LibraryFunction::pick(std::span<const Argument> arguments) const {
   if (!data)
     throw Error(std::string(name) + ": the call has no array or list");
   const auto *view = std::get_if<View>(data);
-  return of(view ? view->dtype : findCommonType(std::get<List>(*data)));
+  return of(view ? view->dtype : findCommonType(std::get<List>(*data), name));
 }

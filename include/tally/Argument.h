@@ -9,6 +9,7 @@
 namespace tally {
 
 class Results;
+class Stream;
 namespace detail {
 
 class CallMaker;
@@ -68,6 +69,8 @@ private:
 
   std::variant<Operand, Rows, std::vector<Argument>> value;
   std::optional<std::string> name;
+  /// For an earlier result: the stream that its memory belongs to.
+  const Stream *owner = nullptr;
   bool isResult = false;
   bool isPointer = false;
 };

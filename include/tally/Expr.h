@@ -25,11 +25,12 @@ class Graph;
 /// name of the file need last only through the call.
 struct Location {
   Location(std::source_location place)
-      : file(place.file_name()), line(place.line()) {}
+      : file(place.file_name()), line(place.line()), column(place.column()) {}
   Location(std::string_view file, unsigned line) : file(file), line(line) {}
 
   std::string_view file;
   unsigned line;
+  unsigned column = 0;
 };
 
 // A function that wrapped this would report its own line.

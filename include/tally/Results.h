@@ -31,6 +31,7 @@ public:
   T get() const;
 
 private:
+  friend class Argument;
   friend class detail::CallMaker;
   struct State;
 

@@ -14,21 +14,6 @@ std::string toString(const Shape &shape) {
   return "[" + text + "]";
 }
 
-std::optional<uint64_t> countElements(const Shape &shape) {
-  uint64_t count = 1;
-  bool overflows = false;
-  for (uint64_t extent : shape) {
-    if (extent == 0)
-      return 0;
-    overflows |= __builtin_mul_overflow(count, extent, &count);
-  }
-  return overflows ? std::nullopt : std::optional(count);
-}
-
-static bool isKnown(DType dtype) {
-  return static_cast<size_t>(dtype) < dtypes.size();
-}
-
 std::string Operands::describe(Slot slot) const {
   if (slot.operand == size())
     return "the array of offsets";
@@ -114,18 +99,21 @@ void Operands::check(const Device &device, BindOptions options,
   this->device = &device;
   this->options = options;
   fetchedViews.resize(signature->results.size());
-  bound.argumentBits.assign(signature->arguments.size(), 0);
 
   for (unsigned operand = 0; operand < size(); ++operand) {
     const Entry &entry = entries[operand];
     if (entry.scalar && isResult(operand))
       fail({operand}, "must be a view of memory, not a value");
-    if (!isTensor(operand))
+    if (!isTensor(operand)) {
       checkScalar(operand, bound);
-    else if (entry.scalar)
+    } else if (entry.view) {
+      checkType({operand}, entry.view->dtype);
+      admit({operand}, *entry.view);
+    } else if (entry.scalar) {
       fail({operand}, "must be a tensor, not a scalar");
-    else if (!entry.view && !entry.list && entry.owner == operand)
+    } else if (!entry.list && entry.owner == operand) {
       fail({operand}, "is missing");
+    }
   }
 }
 
@@ -167,10 +155,11 @@ uint64_t Operands::bitsOf(unsigned operand) const {
   if (!passed)
     fail({operand}, "is missing, and has no default");
 
-  uint64_t bits = *passed & (UINT64_MAX >> (64 - 8 * bytesOf(parameter.dtype)));
-  if (parameter.isNonNegative && isNegativeOrNaN({parameter.dtype, bits}))
+  Scalar value{parameter.dtype, *passed};
+  value.bits = canonicalBits(value);
+  if (parameter.isNonNegative && isNegativeOrNaN(value))
     fail({operand}, "must not be negative or NaN");
-  return parameter.dtype == DType::Bool ? bits != 0 : bits;
+  return value.bits;
 }
 
 void Operands::checkMemory(Slot slot, const View &view) const {

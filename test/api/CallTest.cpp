@@ -217,6 +217,8 @@ TEST_F(WrongCall, AFetchIsCheckedBeforeAnythingIsWritten) {
   using Three = std::array<bool, 3>;
   EXPECT_ERROR(lib::scaleCheck.fetch<Three>(cpu(), x, 2), "3 are asked for");
   EXPECT_ERROR(lib::sum.fetch<int>(cpu(), x), "is f32, which i32 cannot hold");
+  EXPECT_ERROR(lib::sum.fetch<float>(cpu(), view(x.data(), {2, 1}), Axes{{1}}),
+               "result 'result'");
   EXPECT_ERROR(lib::combineSum.fetch<float>(cpu(), x, x), "is an array");
   EXPECT_ERROR(lib::scaleCheck.fetch<std::vector<uint8_t>>(cpu(), x, 2),
                "1 is asked for");
@@ -231,6 +233,19 @@ TEST_F(WrongCall, ResultsThatAreNotThere) {
   EXPECT_ERROR(flags.get<bool>(), "1 is asked for");
   EXPECT_ERROR(lib::combineSum(cpu(), x, x).get<float>(), "std::vector");
   EXPECT_ERROR(lib::sum(cpu(), x, out(&one)).get<float>(), "no results here");
+}
+
+TEST_F(WrongCall, AResultOfAnotherStream) {
+  std::unique_ptr<Stream> other = cpu().device().createStream();
+  EXPECT_ERROR(lib::sum(*other, x, lib::sum(cpu(), x)),
+               "argument 'init' is a result of another stream");
+}
+
+TEST_F(WrongCall, ATypeFromABadCast) {
+  auto bad = DType(99);
+  EXPECT_ERROR(lib::sum(cpu(), view(x.data(), bad, {2})), "99 is no DType");
+  EXPECT_ERROR(lib::sum(cpu(), List{view(&one, bad, {1})}), "99 is no DType");
+  EXPECT_ERROR(lib::sum(cpu(), x, Scalar{bad}), "a number of an unknown type");
 }
 
 TEST_F(WrongCall, AResultTooLargeToStore) {

@@ -194,6 +194,21 @@ TEST_F(Mistake, BadNames) {
   expect("'2x' is no name") << [&] { KernelBuilder("2x"); };
 }
 
+TEST_F(Mistake, ATypeFromABadCast) {
+  auto bad = DType(99);
+  expect("99 is no DType") << [&] { k.row("y", bad); };
+  expect("99 is no DType") << [&] { k.constant(bad, 1); };
+  expect("99 is no DType") << [&] { x.as(bad); };
+  expect("99 is no DType") << [&] { x.asSaturated(bad); };
+  expect("99 is no DType") << [&] { x.bitcast(bad); };
+}
+
+TEST_F(Mistake, ArgumentsDeclaredFromTheRight) {
+  auto [left, right] = std::array<Location, 2>{TALLY_HERE, TALLY_HERE};
+  k.row<float>("b", right);
+  EXPECT_ERROR(k.row<float>("a", left), "the compiler declares 'a' after 'b'");
+}
+
 TEST_F(Mistake, AnIncompleteKernel) {
   expect("kernel 'k' needs a result") << [&] { k.finish(); };
   KernelBuilder rowless("rowless");

@@ -45,6 +45,15 @@ int main() {
   // CHECK: user.cpp:[[#@LINE+1]]: kernel 'span' already has
   report([&] { k.row<int>("x"); });
 
+  // The arguments are in the order written, or there is an error.
+  // CHECK: {{^first a$|the compiler declares 'a' after 'b'}}
+  report([] {
+    KernelBuilder order("order");
+    order.result("r", order.row<int>("a") - order.row<int>("b"));
+    Kernel kernel = order.finish();
+    std::cout << "first " << kernel.signature().arguments[0].name << '\n';
+  });
+
   Tuple ends = k.reduce({x, x}, {9, -9}, [](auto a, auto b) {
     return Tuple{minimum(a[0], b[0]), maximum(a[1], b[1])};
   });
