@@ -3,49 +3,35 @@
 #include "tally/Error.h"
 
 #include <algorithm>
-#include <array>
 
 namespace tally {
 namespace {
 
-/// A plan, and those of its terms that must wait for the stream's Workspace.
 struct PreparedPlan {
-  PreparedPlan() = default;
-  explicit PreparedPlan(const Plan &plan)
-      : plan(&plan), lateTerms(findWorkspaceTerms(plan.terms)) {
-    for (const Launch &launch : plan.launches)
-      if (launch.arguments.size() > mostLaunchArguments)
-        throw Error("cannot launch a kernel with " +
-                    std::to_string(launch.arguments.size()) +
-                    " addresses, sizes and strides: the limit is " +
-                    std::to_string(mostLaunchArguments));
+  explicit PreparedPlan(const Plan &plan) : plan(plan), evaluator(plan.terms) {}
+
+  /// The result lasts until this thread starts on another plan.
+  std::vector<uint64_t> &start(const BoundCall &call,
+                               const PlanFacts &facts) const {
+    struct Values : std::vector<uint64_t> {};
+    auto &values = perThread<Values>();
+    evaluator.start(call, facts, values);
+    return values;
   }
 
-  const Plan *plan = nullptr;
-  std::vector<TermId> lateTerms;
+  const Plan &plan;
+  Evaluator evaluator;
 };
-
-struct TermValues {
-  std::vector<uint64_t> words;
-};
-
-/// The result lasts until this thread evaluates another plan.
-std::vector<uint64_t> &valuesOf(const Plan &plan, const BoundCall &call,
-                                const PlanFacts &facts) {
-  std::vector<uint64_t> &values = perThread<TermValues>().words;
-  evaluate(plan.terms, call, facts, values);
-  return values;
-}
 
 class LaunchRunner final : public PlanRunner {
 public:
   LaunchRunner(Device &device, Variant compiled)
       : variant(std::move(compiled)) {
-    planOf(PlanKind::Whole) = PreparedPlan(variant.whole);
+    prepare(variant.whole);
     if (variant.pieces) {
-      planOf(PlanKind::Subtree) = PreparedPlan(variant.pieces->subtree);
-      planOf(PlanKind::Merge) = PreparedPlan(variant.pieces->merge);
-      planOf(PlanKind::Finish) = PreparedPlan(variant.pieces->finish);
+      prepare(variant.pieces->subtree);
+      prepare(variant.pieces->merge);
+      prepare(variant.pieces->finish);
     }
     module = DeviceImpl::of(device).load(variant);
     std::string().swap(variant.code);
@@ -64,8 +50,8 @@ public:
     if (!suits(variant.form, call.form))
       refuse("addresses, strides or types");
     const PreparedPlan &prepared = plans[static_cast<size_t>(kind)];
-    const Plan &plan = *prepared.plan;
-    std::vector<uint64_t> &values = valuesOf(plan, call, facts);
+    const Plan &plan = prepared.plan;
+    std::vector<uint64_t> &values = prepared.start(call, facts);
     if (values[plan.guard] != 0)
       refuse("sizes");
 
@@ -73,7 +59,7 @@ public:
       facts.scratch = workspace.scratch;
       facts.table = workspace.table;
       facts.status = workspace.status;
-      reevaluate(plan.terms, prepared.lateTerms, call, facts, values);
+      prepared.evaluator.finish(call, facts, values);
       return std::span<const uint64_t>(values);
     };
     StreamImpl::of(stream).enqueue({*module, plan, values[plan.scratchBytes],
@@ -85,7 +71,7 @@ public:
         wholeValues(call)[variant.whole.scratchBytes], call.table.size());
   }
 
-  std::optional<Cost> costOf(const BoundCall &call) const override {
+  Cost costOf(const BoundCall &call) const override {
     const std::vector<uint64_t> &values = wholeValues(call);
     unsigned launches = std::ranges::count_if(
         variant.whole.launches,
@@ -94,15 +80,23 @@ public:
   }
 
 private:
-  PreparedPlan &planOf(PlanKind kind) {
-    return plans[static_cast<size_t>(kind)];
+  void prepare(const Plan &plan) {
+    for (const Launch &launch : plan.launches)
+      if (launch.arguments.size() > mostLaunchArguments)
+        throw Error("cannot launch a kernel with " +
+                    std::to_string(launch.arguments.size()) +
+                    " addresses, sizes and strides: the limit is " +
+                    std::to_string(mostLaunchArguments));
+    plans.emplace_back(plan);
   }
+
   const std::vector<uint64_t> &wholeValues(const BoundCall &call) const {
-    return valuesOf(variant.whole, call, {.length = call.count});
+    return plans.front().start(call, {.length = call.count});
   }
 
   Variant variant;
-  std::array<PreparedPlan, 4> plans;
+  /// In the order of PlanKind.
+  std::vector<PreparedPlan> plans;
   std::unique_ptr<Module> module;
 };
 
@@ -111,7 +105,8 @@ private:
 bool suits(const Variant &variant, const BoundCall &call) {
   const Plan &plan = variant.whole;
   return suits(variant.form, call.form) &&
-         valuesOf(plan, call, {.length = call.count})[plan.guard] == 0;
+         PreparedPlan(plan).start(call, {.length = call.count})[plan.guard] ==
+             0;
 }
 
 std::unique_ptr<PlanRunner> loadRunner(Device &device, Variant variant) {

@@ -52,11 +52,7 @@ void LoadedVariant::launch(Stream &stream, const BoundCall &call) const {
 }
 
 Cost LoadedVariant::costOf(const BoundCall &call) const {
-  std::optional<Cost> cost = runner->costOf(call);
-  if (!cost)
-    throw Error(signature.name + ": makes no launches on " +
-                device->description());
-  return *cost;
+  return runner->costOf(call);
 }
 
 size_t LoadedVariant::pieceStateBytes() const {

@@ -23,10 +23,8 @@ public:
   /// Allocates what the whole plan needs of the stream.
   virtual void reserve(Stream &, const BoundCall &) const {}
 
-  /// Of the whole plan. Nothing if it is not a list of launches.
-  virtual std::optional<Cost> costOf(const BoundCall &) const {
-    return std::nullopt;
-  }
+  /// Of the whole plan. A tile machine makes no launches.
+  virtual Cost costOf(const BoundCall &call) const = 0;
 };
 
 /// Whether the variant's form suits the call, and its guard passes.

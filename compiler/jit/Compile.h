@@ -20,6 +20,9 @@ KernelSource parseKernel(const std::string &text, const std::string &fileName,
 KernelSource buildLibraryKernel(const std::string &name, DType dtype,
                                 std::optional<DType> accumulator);
 
+/// A kernel that compiles this source as its calls need.
+Kernel makeJitKernel(KernelSource source);
+
 struct CompileOptions {
   std::string target;
   RowForm form = {};
@@ -35,6 +38,8 @@ std::string compileToText(const KernelSource &source,
 
 TileVariant compileTileVariant(const KernelSource &source,
                                const CompileOptions &options, bool checking);
+std::string compileCodeletsToText(const KernelSource &source,
+                                  const CompileOptions &options, Format format);
 std::string compileTilesToText(const KernelSource &source,
                                const CompileOptions &options,
                                const TileRows &rows, Format format);

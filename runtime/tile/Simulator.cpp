@@ -78,19 +78,15 @@ private:
   }
 
   /// All of the memory that `place` is in, which is none if there is no such.
-  HostRegion regionOf(const Place &place) const {
-    auto pick = [&](const std::vector<HostRegion> &regions) {
-      return place.index < regions.size() ? regions[place.index] : HostRegion{};
-    };
+  Region regionOf(const Place &place, uint64_t row) const {
     switch (place.space) {
     case Space::Tile:
       if (place.index >= tiles.size())
         return {};
       return {tiles[place.index].address(), tiles[place.index].bytes};
     case Space::Argument:
-      return pick(host.arguments);
     case Space::Result:
-      return pick(host.results);
+      return host.findOperand(place, row);
     case Space::StatesIn:
       return host.statesIn;
     case Space::StateOut:
@@ -102,9 +98,8 @@ private:
     __builtin_unreachable();
   }
 
-  std::byte *pointerTo(const Place &place) const {
-    return reinterpret_cast<std::byte *>(regionOf(place).address +
-                                         place.offset);
+  void read(const Copy &copy, std::byte *to) const {
+    regionOf(copy.from, copy.row).read(copy.from.offset, copy.bytes, to);
   }
 
   /// The flags of the bytes from `place` on, or null if none are kept.
@@ -116,7 +111,7 @@ private:
 
   void checkCopy(const Copy &copy) const {
     for (const Place &place : {copy.from, copy.to}) {
-      uint64_t bytes = regionOf(place).bytes;
+      uint64_t bytes = regionOf(place, copy.row).bytes;
       if (place.offset > bytes || copy.bytes > bytes - place.offset)
         fail("copy out of bounds: " + to_string(copy.bytes) +
              " bytes at offset " + to_string(place.offset) + " of " +
@@ -149,8 +144,8 @@ private:
     std::vector<std::byte> transit;
     std::vector<uint8_t> transitWritten;
     for (const Copy *copy : others) {
-      const std::byte *from = pointerTo(copy->from);
-      transit.insert(transit.end(), from, from + copy->bytes);
+      transit.resize(transit.size() + copy->bytes);
+      read(*copy, &transit[transit.size() - copy->bytes]);
       if (const uint8_t *written = writtenAt(copy->from))
         transitWritten.insert(transitWritten.end(), written,
                               written + copy->bytes);
@@ -159,13 +154,14 @@ private:
     }
 
     for (const Copy *copy : loads) {
-      std::memcpy(pointerTo(copy->to), pointerTo(copy->from), copy->bytes);
+      read(*copy, tiles[copy->to.index].data.get() + copy->to.offset);
       if (uint8_t *written = writtenAt(copy->to))
         std::memset(written, 1, copy->bytes);
     }
     size_t position = 0;
     for (const Copy *copy : others) {
-      std::memcpy(pointerTo(copy->to), &transit[position], copy->bytes);
+      regionOf(copy->to, copy->row)
+          .write(copy->to.offset, copy->bytes, &transit[position]);
       if (uint8_t *written = writtenAt(copy->to))
         std::memcpy(written, &transitWritten[position], copy->bytes);
       position += copy->bytes;

@@ -1,23 +1,19 @@
 #ifndef TALLY_RUNTIME_TILE_SIMULATOR_H
 #define TALLY_RUNTIME_TILE_SIMULATOR_H
 
+#include "runtime/tile/Region.h"
 #include "runtime/tile/TileDevice.h"
 #include "runtime/tile/TilePlan.h"
 
 namespace tally {
 
-struct HostRegion {
-  uint64_t address = 0;
-  uint64_t bytes = 0;
-};
-
 /// What a plan's places and fields can name outside the machine.
 struct HostSide {
   std::string_view kernelName;
-  std::vector<HostRegion> arguments;
-  std::vector<HostRegion> results;
-  HostRegion statesIn;
-  HostRegion stateOut;
+  /// One row of an argument or a result. Empty if there is no such.
+  std::function<Region(const Place &, uint64_t row)> findOperand;
+  Region statesIn;
+  Region stateOut;
   uint64_t first = 0;
   uint64_t length = 0;
 };

@@ -3,6 +3,7 @@
 #include "runtime/PlanRunner.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cpu/CpuModule.h"
+#include "runtime/tile/HostLink.h"
 #include "runtime/tile/Simulator.h"
 #include "tally/Error.h"
 
@@ -24,30 +25,18 @@ public:
     throw Error("cannot load code for the CPU or a GPU on " + description());
   }
 
+  /// Rows that each have their own results run the same codelets, unless their
+  /// types differ.
   void generalize(VariantKey &key) const override {
-    key = {{.kind = key.form.kind, .mixes = std::move(key.form.mixes)}};
+    RowForm &form = key.form;
+    bool isPlain = form.kind != RowKind::List && form.mixes.empty();
+    key = {{.kind = isPlain ? RowKind::Grid : form.kind,
+            .rowRank = std::min(form.rowRank, 1U),
+            .mixes = std::move(form.mixes)}};
   }
 
   const TileOptions options;
 };
-
-/// The memory of operands. Scalars that were passed by value are in `bits`.
-std::vector<HostRegion> findOperands(const std::vector<Parameter> &parameters,
-                                     std::span<const uint64_t> addresses,
-                                     std::span<const uint64_t> bits,
-                                     uint64_t count) {
-  std::vector<HostRegion> regions;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    uint64_t bytes = bytesOf(parameters[i].dtype);
-    if (parameters[i].isTensor)
-      regions.push_back({addresses[i], count * bytes});
-    else if (addresses[i] != 0)
-      regions.push_back({addresses[i], bytes});
-    else
-      regions.push_back({reinterpret_cast<uintptr_t>(&bits[i]), bytes});
-  }
-  return regions;
-}
 
 class TileRunner final : public PlanRunner {
 public:
@@ -60,17 +49,17 @@ public:
 
   unsigned stateBytes() const override { return variant.stateBytes; }
 
+  Cost costOf(const BoundCall &) const override { return {variant.passes, 0}; }
+
   void run(Stream &stream, const Signature &signature, PlanKind kind,
            const BoundCall &call, PlanFacts facts) const override {
     bool readsRows = kind == PlanKind::Whole || kind == PlanKind::Subtree;
-    uint64_t count = readsRows ? call.count : 0;
-    TilePlan plan = variant.plan(kind, readsRows ? count : facts.stateCount);
+    HostLink link(signature, call);
+    TilePlan plan = variant.plan(kind, readsRows ? link.getRows()
+                                                 : TileRows(facts.stateCount));
     HostSide host{
         .kernelName = signature.name,
-        .arguments = findOperands(signature.arguments, call.argumentAddresses,
-                                  call.argumentBits, count),
-        .results =
-            findOperands(signature.results, call.resultAddresses, {}, count),
+        .findOperand = std::bind_front(&HostLink::find, &link),
         .statesIn = {facts.statesIn, facts.stateCount * stateBytes()},
         .stateOut = {facts.stateOut, facts.stateOut ? stateBytes() : 0},
         .first = facts.first,

@@ -152,6 +152,8 @@ struct TileVariant {
   std::vector<std::string> functions;
   /// As in PiecePlans, or 0 if the kernel cannot run piece by piece.
   unsigned stateBytes = 0;
+  /// The kernel's stages.
+  unsigned passes = 0;
   /// To merge and to finish, there is one row, of states. Throws an Error if
   /// the machine is too small. Any thread may call it.
   std::function<TilePlan(PlanKind kind, const TileRows &rows)> plan;

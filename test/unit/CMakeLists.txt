@@ -1,15 +1,19 @@
 add_executable(tally-unit-tests
+  BindOverlapTest.cpp
+  BindRowsTest.cpp
   BindTest.cpp
   CpuTest.cpp
   CudaDeviceTest.cpp
   DriverTest.cpp
   EvaluateTest.cpp
   FakeDriver.cpp
+  KernelTest.cpp
   PiecesTest.cpp
   SimulatorTest.cpp
   StreamTest.cpp
   TileCheckingTest.cpp
-  TilePlanTest.cpp)
+  TilePlanTest.cpp
+  TileRowsTest.cpp)
 target_link_libraries(tally-unit-tests PRIVATE
   Tally GTest::gtest_main ${CMAKE_DL_LIBS})
 # GoogleTest's macros are slow to optimise, and the work is done in the library.

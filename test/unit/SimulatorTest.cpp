@@ -71,8 +71,11 @@ protected:
     plan.steps = std::move(steps);
     HostSide host;
     host.kernelName = "k";
-    host.arguments = {{reinterpret_cast<uintptr_t>(argument.data()), 8}};
-    host.results = {{reinterpret_cast<uintptr_t>(result.data()), 8}};
+    host.findOperand = [&](const Place &place, uint64_t) {
+      std::string &bytes = place.space == Argument ? argument : result;
+      return Region{reinterpret_cast<uintptr_t>(bytes.data()),
+                    place.index == 0 ? bytes.size() : 0};
+    };
     std::array<CodeletFunction, 4> codelets = {store, load, clearThenStore,
                                                logWorker};
     simulate(*device, options, plan, codelets, host);

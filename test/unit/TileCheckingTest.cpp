@@ -39,8 +39,9 @@ protected:
   void launch(const Kernel &kernel, const Call &call, const Damage &damage) {
     TileVariant variant =
         compileForTiles(kernel, device->target(), /*checking=*/true);
-    variant.plan = [&, intact = variant.plan](PlanKind kind, uint64_t count) {
-      TilePlan plan = intact(kind, count);
+    variant.plan = [&, intact = variant.plan](PlanKind kind,
+                                              const TileRows &rows) {
+      TilePlan plan = intact(kind, rows);
       if (damage)
         damage(plan);
       return plan;

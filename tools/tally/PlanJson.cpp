@@ -80,6 +80,8 @@ static void writeCopy(JsonWriter &json, const Copy &copy) {
   json.attributeObject("from", [&] { writePlace(json, copy.from); });
   json.attributeObject("to", [&] { writePlace(json, copy.to); });
   json.attribute("bytes", copy.bytes);
+  if (copy.row != 0)
+    json.attribute("row", copy.row);
 }
 
 static void writeSpan(JsonWriter &json, const Span &span) {
@@ -126,8 +128,9 @@ static void writeStep(JsonWriter &json, const TileStep &step,
   writeLines(json, "vertices", step.vertices, writeVertex);
 }
 
-std::string formatPlan(const Signature &signature, uint64_t length,
+std::string formatPlan(const Signature &signature, const TileRows &rows,
                        const TilePlan &plan) {
+  uint64_t length = rows.lengths.front();
   return formatJson([&](JsonWriter &json) {
     json.attributeObject("kernel", [&] {
       json.textAttribute("name", signature.name);
@@ -135,6 +138,8 @@ std::string formatPlan(const Signature &signature, uint64_t length,
       writeLines(json, "results", signature.results, writeParameter);
     });
     json.attribute("length", length);
+    if (rows.count != 1)
+      json.attribute("rows", rows.count);
     json.attributeObject("machine", [&] {
       json.attribute("tiles", plan.machine.tiles);
       json.attribute("workers", plan.machine.workers);

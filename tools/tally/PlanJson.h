@@ -6,8 +6,8 @@
 
 namespace tally::cli {
 
-/// The plan for a whole row of `length` elements, as docs/tile.md describes it.
-std::string formatPlan(const Signature &signature, uint64_t length,
+/// The plan for rows of one length, as docs/tile.md describes it.
+std::string formatPlan(const Signature &signature, const TileRows &rows,
                        const TilePlan &plan);
 
 } // namespace tally::cli

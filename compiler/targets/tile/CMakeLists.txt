@@ -4,10 +4,12 @@ tally_mlir_library(TallyTileTarget
   CodeletsToHost.cpp
   LowerToTiles.cpp
   Mapping.cpp
+  Merger.cpp
   PlanOp.cpp
   PlanWriter.cpp
   Planner.cpp
   Round.cpp
   Schedule.cpp
+  Sequencer.cpp
   LINK MLIRTransforms TallyLowering)
 tally_passes(TallyTileTarget Tile)

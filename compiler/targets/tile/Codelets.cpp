@@ -9,7 +9,6 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -22,7 +21,8 @@ public:
   StageLowering(SweepOp sweep, std::string suffix, ProgramOp program,
                 TiledKernel &tiled)
       : kernel(sweep.getParentOp<KernelOp>()), sweep(sweep), state(sweep),
-        suffix(std::move(suffix)), program(program), tiled(tiled) {}
+        suffix(std::move(suffix)), program(program), tiled(tiled),
+        isWholeList(kernel.getRowsOrFlat().getKind() == RowKind::List) {}
 
   TiledStage lower() {
     describeRows();
@@ -36,11 +36,17 @@ public:
     stage.grain = 1U << llvm::count(getStep(), Role::Vector);
     stage.cost = SweepProfile(sweep).cost + rows.size();
 
-    stage.single = stage.isOrdered ? emitLeaves() : emitGrains();
-    if (!stage.isOrdered && !tiled.mapping.empty())
-      stage.several = emitSpans();
+    auto mixes = kernel.getStorageTypes();
+    for (auto [number, mix] : llvm::enumerate(mixes)) {
+      storage = mix;
+      stage.sweeps.push_back(
+          emitSweeps(mixes.size() > 1 ? suffix + "_mix" + std::to_string(number)
+                                      : suffix));
+    }
     if (!state.fields.empty())
       stage.merge = emitMerge();
+    if (isWholeList && stage.isOrdered)
+      stage.join = emitJoin();
     return stage;
   }
 
@@ -49,7 +55,8 @@ private:
     Binding binding;
     StringRef name;
     Access access;
-    Type element;
+    /// A position among the arguments, then the results.
+    unsigned operand;
   };
 
   /// A result that is in place shares its argument's field.
@@ -60,7 +67,7 @@ private:
       rows.push_back({{Kind::Row, position},
                       getName(kernel.getInputs(), position),
                       Access::Input,
-                      getElementTypeOrSelf(input)});
+                      position});
     };
     llvm::for_each(sweep.getInputs(), read);
     for (Value output : sweep.getOutputs()) {
@@ -76,7 +83,7 @@ private:
         rows.push_back({{Kind::Output, position},
                         getName(kernel.getOutputs(), position),
                         Access::Output,
-                        getElementTypeOrSelf(output)});
+                        unsigned(kernel.getInputs().size()) + position});
       stage.outputs.emplace_back(position, rows[outputRows.back()].binding);
     }
     // Spans take their sizes from a row, even if only the index is used.
@@ -87,21 +94,32 @@ private:
 
   ArrayRef<Role> getStep() { return sweep.getScheduleAttr().getStep(); }
 
-  Source makeSource(ArrayRef<Array> arrays, Value first) {
+  Type getElement(const Row &row) { return getSignless(storage[row.operand]); }
+
+  Source makeSource(CodeletBuilder &codelet, ArrayRef<Array> arrays,
+                    Value first) {
     Arrays outputs;
     for (size_t row : outputRows)
       outputs.push_back(arrays[row]);
-    return Source::ofRow(sweep,
-                         Arrays(arrays.take_front(sweep.getInputs().size())),
-                         outputs, first);
+    Source source = Source::ofRow(
+        sweep, Arrays(arrays.take_front(sweep.getInputs().size())), outputs,
+        first);
+    source.storage = storage;
+    if (isWholeList) {
+      source.member = codelet.addConstant(Kind::Member, "member", 64);
+      source.memberStart =
+          codelet.addConstant(Kind::MemberStart, "memberStart", 64);
+    }
+    return source;
   }
 
   Source addContiguousRows(CodeletBuilder &codelet) {
     Arrays arrays;
     for (const Row &row : rows)
       arrays.push_back(codelet.addArray(row.binding, row.name, row.access,
-                                        row.element, grainBytes));
-    return makeSource(arrays, codelet.addConstant(Kind::First, "first", 64));
+                                        getElement(row), grainBytes));
+    return makeSource(codelet, arrays,
+                      codelet.addConstant(Kind::First, "first", 64));
   }
 
   void prepareScalars(CodeletBuilder &codelet) {
@@ -120,9 +138,24 @@ private:
         });
   }
 
+  /// Only those that the planner can ask for.
+  Sweeps emitSweeps(const std::string &tag) {
+    Sweeps sweeps;
+    if (!stage.isOrdered) {
+      sweeps.shared = emitGrains("grains" + tag);
+      if (tiled.hasManyRows || !tiled.mapping.empty())
+        sweeps.alone = emitSpans("spans" + tag);
+    } else if (tiled.hasManyRows) {
+      sweeps.alone = emitLeaves("run" + tag, /*isMultiVertex=*/false);
+    } else {
+      sweeps.shared = emitLeaves("leaves" + tag, /*isMultiVertex=*/true);
+    }
+    return sweeps;
+  }
+
   /// PopLibs' 1D form: workers take interleaved grains of one region.
-  unsigned emitGrains() {
-    CodeletBuilder codelet(kernel, program, "grains" + suffix, true);
+  unsigned emitGrains(StringRef name) {
+    CodeletBuilder codelet(kernel, program, name, true);
     CodeBuilder &b = codelet.b;
     Source source = addContiguousRows(codelet);
     Arrays states = codelet.addStates(
@@ -158,14 +191,14 @@ private:
   }
 
   /// PopLibs' 2D form: one worker takes whole spans.
-  unsigned emitSpans() {
-    CodeletBuilder codelet(kernel, program, "spans" + suffix, false);
+  unsigned emitSpans(StringRef name) {
+    CodeletBuilder codelet(kernel, program, name, false);
     CodeBuilder &b = codelet.b;
     Values spans;
     for (const Row &row : rows)
       spans.push_back(codelet.addField(
           row.binding, row.name, row.access,
-          SpansType::get(b.getContext(), getStoredType(row.element))));
+          SpansType::get(b.getContext(), getStoredType(getElement(row)))));
     Arrays partial =
         codelet.addStates(Kind::StatesOut, "partial", Access::Output, state);
     Value first = codelet.addConstant(Kind::First, "first", 64);
@@ -177,15 +210,17 @@ private:
       Arrays arrays;
       Value size;
       for (auto [row, field] : llvm::zip(rows, spans)) {
-        auto span = SpanOp::create(
-            b,
-            MemRefType::get({ShapedType::kDynamic}, getStoredType(row.element)),
-            b.getI64Type(), field, position);
-        arrays.push_back(Array::of(span.getArray(), row.element, grainBytes));
+        auto span =
+            SpanOp::create(b,
+                           MemRefType::get({ShapedType::kDynamic},
+                                           getStoredType(getElement(row))),
+                           b.getI64Type(), field, position);
+        arrays.push_back(
+            Array::of(span.getArray(), getElement(row), grainBytes));
         size = span.getSize();
       }
       Source source =
-          makeSource(arrays, b.add(first, starts.load(b, position)));
+          makeSource(codelet, arrays, b.add(first, starts.load(b, position)));
       Value grainsEnd = b.bitAnd(size, -int64_t(stage.grain));
       Values grains = takeSteps(codelet, source, getStep(), b.word(0),
                                 grainsEnd, stage.grain, totals);
@@ -197,9 +232,10 @@ private:
     return codelet.finish(tiled);
   }
 
-  /// Workers take interleaved leaves, and write a state for each.
-  unsigned emitLeaves() {
-    CodeletBuilder codelet(kernel, program, "leaves" + suffix, true);
+  /// One worker takes all leaves, or workers take interleaved ones. They write
+  /// a state for each.
+  unsigned emitLeaves(StringRef name, bool isMultiVertex) {
+    CodeletBuilder codelet(kernel, program, name, isMultiVertex);
     CodeBuilder &b = codelet.b;
     Source source = addContiguousRows(codelet);
     Arrays states =
@@ -212,8 +248,10 @@ private:
       storeEach(b, states, b.shr(start, leafBits),
                 unsplit(state, emitStep(codelet, source, layout, start, end)));
     };
-    Value begin = b.mul(IdOp::create(b, Unit::Worker), leafSize);
-    b.forRange(begin, count, leafSize * tiled.machine.workers, {},
+    Value begin = isMultiVertex ? b.mul(IdOp::create(b, Unit::Worker), leafSize)
+                                : b.word(0);
+    unsigned workers = isMultiVertex ? tiled.machine.workers : 1;
+    b.forRange(begin, count, leafSize * workers, {},
                [&](Value start, ValueRange) {
                  Value left = b.sub(count, start);
                  b.when(b.compare(arith::CmpIPredicate::uge, left, leafSize),
@@ -244,13 +282,43 @@ private:
     return codelet.finish(tiled);
   }
 
+  /// Joins pairs of states into the first of each. Where members of a list are
+  /// absent, the planner knows which pairs the tree makes.
+  unsigned emitJoin() {
+    CodeletBuilder codelet(kernel, program, "join" + suffix, false);
+    CodeBuilder &b = codelet.b;
+    Arrays states =
+        codelet.addStates(Kind::StatesIn, "partials", Access::InOut, state);
+    Array pairs = codelet.addArray({Kind::Joins}, "pairs", Access::Input,
+                                   b.getI8Type(), 1);
+    Value count = codelet.addConstant(Kind::Count, "count", 8);
+    codelet.prepareScalars(sweep.getCombiner());
+
+    StateFields plain = state.forMerging();
+    b.forRange(b.word(0), b.mul(count, 2), 2, {}, [&](Value pair, ValueRange) {
+      Value lower = b.resize(pairs.load(b, pair), b.getI64Type());
+      Value upper = b.resize(pairs.load(b, b.add(pair, 1)), b.getI64Type());
+      SplitState lhs = split(state, loadEach(b, states, lower));
+      SplitState rhs = split(state, loadEach(b, states, upper));
+      SplitState joined = {
+          emitOrderedJoin(codelet, sweep, plain, lhs.ordered, rhs.ordered),
+          state.joinUnordered(b, lhs.unordered, rhs.unordered)};
+      storeEach(b, states, lower, unsplit(state, joined));
+      return Values();
+    });
+    return codelet.finish(tiled);
+  }
+
   KernelOp kernel;
   SweepOp sweep;
   StateFields state;
   std::string suffix;
   ProgramOp program;
   TiledKernel &tiled;
+  bool isWholeList;
   TiledStage stage;
+  /// Of each operand, in the mix whose sweeps are being emitted.
+  SmallVector<Type> storage;
   /// The inputs come first. `outputRows` has each output's position here.
   SmallVector<Row> rows;
   SmallVector<size_t> outputRows;
@@ -267,6 +335,11 @@ mlir::tally::lowerToCodelets(KernelOp kernel, ::tally::TileMachine machine,
   tiled.signature = getSignature(kernel);
   tiled.machine = machine;
   tiled.mapping = std::move(mapping);
+  RowsAttr rows = kernel.getRowsOrFlat();
+  tiled.hasManyRows = rows.isRagged() || rows.getRowRank() != 0;
+  for (ArrayRef<Type> mix : kernel.getStorageTypes())
+    llvm::append_range(tiled.elementBytes.emplace_back(),
+                       llvm::map_range(mix, getByteWidth));
   kernel.getContext()
       ->loadDialect<func::FuncDialect, memref::MemRefDialect, scf::SCFDialect,
                     vector::VectorDialect>();
@@ -275,8 +348,10 @@ mlir::tally::lowerToCodelets(KernelOp kernel, ::tally::TileMachine machine,
   auto sweeps = llvm::to_vector(kernel.getOps<SweepOp>());
   for (auto [number, sweep] : llvm::enumerate(sweeps)) {
     std::string suffix = sweeps.size() > 1 ? std::to_string(number) : "";
-    tiled.stages.push_back(
-        StageLowering(sweep, suffix, program, tiled).lower());
+    TiledStage stage = StageLowering(sweep, suffix, program, tiled).lower();
+    tiled.grain = std::max(tiled.grain, stage.grain);
+    tiled.needsLeaves |= stage.isOrdered;
+    tiled.stages.push_back(std::move(stage));
   }
   if (!llvm::all_of(kernel.getBody()->getTerminator()->getOperandTypes(),
                     isRowType)) {

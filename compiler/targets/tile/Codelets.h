@@ -8,8 +8,8 @@
 
 namespace mlir::tally {
 
-/// What `--tally-tile-schedule` does.
-LogicalResult scheduleForTiles(ModuleOp module);
+/// Refuses the types that a tile machine lacks, and other targets' schedules.
+LogicalResult verifyForTiles(KernelOp kernel);
 
 /// "ipu-mk1", "ipu-mk2" or "ipu<...>".
 FailureOr<::tally::TileMachine> parseMachine(MLIRContext *context,
@@ -25,9 +25,9 @@ FailureOr<TiledProgram> lowerToCodelets(KernelOp kernel,
                                         ::tally::TileMachine machine,
                                         ::tally::TileMapping mapping);
 
-/// Writes the plan for a whole row into its program, for people to read.
+/// Writes the plan for rows of one length into its program, for people to read.
 void addPlanOp(ProgramOp program, const ::tally::TilePlan &plan,
-               uint64_t length);
+               const ::tally::TileRows &rows);
 
 } // namespace mlir::tally
 

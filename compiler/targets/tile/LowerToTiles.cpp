@@ -1,5 +1,6 @@
 #include "compiler/lowering/ParseOption.h"
 #include "compiler/targets/tile/Codelets.h"
+#include "compiler/targets/tile/MappingJson.h"
 #include "compiler/targets/tile/Passes.h"
 #include "compiler/targets/tile/Planner.h"
 
@@ -7,7 +8,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/Support/JSON.h"
 
 namespace mlir::tally {
 #define GEN_PASS_DEF_LOWERTOTILES
@@ -37,22 +37,11 @@ FailureOr<TileMachine> mlir::tally::parseMachine(MLIRContext *context,
                      machine.getMemory(), machine.getReserve()};
 }
 
-static std::optional<TileMapping> parseMapping(StringRef text) {
-  using Lists = std::vector<std::vector<std::vector<uint64_t>>>;
-  std::optional<Lists> tiles = llvm::expectedToOptional(
-      llvm::json::parse<Lists>(text.empty() ? "[]" : text));
-  if (!tiles)
-    return std::nullopt;
-  TileMapping mapping;
-  for (const auto &intervals : *tiles) {
-    mapping.emplace_back();
-    for (const std::vector<uint64_t> &ends : intervals) {
-      if (ends.size() != 2)
-        return std::nullopt;
-      mapping.back().push_back({ends[0], ends[1]});
-    }
-  }
-  return mapping;
+static llvm::Expected<TileMapping> readMapping(StringRef text) {
+  auto json = llvm::json::parse(text.empty() ? "[]" : text);
+  if (!json)
+    return json.takeError();
+  return parseMapping(*json);
 }
 
 namespace {
@@ -66,26 +55,27 @@ struct LowerToTilesPass
   }
 
   LogicalResult lower(ModuleOp module) {
-    std::optional<TileMapping> intervals = parseMapping(mapping);
+    llvm::Expected<TileMapping> intervals = readMapping(mapping);
     if (!intervals)
-      return emitError(module.getLoc(),
-                       "expected a list of [begin, end] intervals for each "
-                       "tile, not ")
-             << mapping.getValue();
+      return emitError(module.getLoc(), "mapping: ")
+             << toString(intervals.takeError());
     FailureOr<TileMachine> tiles = parseMachine(&getContext(), machine);
-    if (failed(tiles) || failed(scheduleForTiles(module)))
+    if (failed(tiles))
       return failure();
 
+    ::tally::TileRows row(length);
     for (KernelOp kernel :
          llvm::make_early_inc_range(module.getOps<KernelOp>())) {
+      if (failed(verifyForTiles(kernel)))
+        return failure();
       FailureOr<TiledProgram> tiled =
           lowerToCodelets(kernel, *tiles, *intervals);
       if (failed(tiled))
         return failure();
-      auto plan = planTiles(tiled->kernel, ::tally::PlanKind::Whole, length);
+      auto plan = planTiles(tiled->kernel, ::tally::PlanKind::Whole, row);
       if (!plan)
         return emitError(tiled->program.getLoc(), toString(plan.takeError()));
-      addPlanOp(tiled->program, *plan, length);
+      addPlanOp(tiled->program, *plan, row);
     }
     return success();
   }

@@ -1,36 +1,85 @@
 #include "compiler/targets/tile/Mapping.h"
-#include "compiler/targets/tile/TiledKernel.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir::tally;
+using ::tally::leafSize;
 
 /// Less than this is not worth a tile's vertex and exchange.
 static constexpr uint64_t minGrainsPerTile = 128 / grainBytes;
 
-TileMapping mlir::tally::mapGrains(Interval range, unsigned grain,
-                                   unsigned tiles) {
-  uint64_t grains = sizeOf(range) / grain;
-  uint64_t used = std::clamp<uint64_t>(grains / minGrainsPerTile, 1, tiles);
-  TileMapping mapping;
-  for (uint64_t tile = 0, begin = range.begin; tile < used; ++tile) {
-    uint64_t share = grains / used + (tile < grains % used ? 1 : 0);
-    uint64_t end = tile + 1 == used ? range.end : begin + share * grain;
-    mapping.push_back({{begin, end}});
-    begin = end;
-  }
-  return mapping;
+uint64_t mlir::tally::countGrains(uint64_t length, unsigned grain) {
+  return std::max<uint64_t>(llvm::divideCeil(length, grain), 1);
 }
 
-TileMapping mlir::tally::mapLeaves(Interval range, unsigned tiles) {
-  using ::tally::leafSize;
-  uint64_t leaves = llvm::divideCeil(sizeOf(range), leafSize);
+/// Where tiles meet, if they get even runs of whole grains.
+static std::vector<uint64_t> cutIntoGrains(uint64_t length, unsigned grain,
+                                           unsigned tiles) {
+  uint64_t grains = length / grain;
+  uint64_t used = std::clamp<uint64_t>(grains / minGrainsPerTile, 1, tiles);
+  std::vector<uint64_t> borders;
+  for (uint64_t tile = 1; tile < used; ++tile)
+    borders.push_back((grains / used * tile + std::min(tile, grains % used)) *
+                      grain);
+  return borders;
+}
+
+/// Where tiles meet, if all but the last get equally many leaves.
+static std::vector<uint64_t> cutIntoLeaves(uint64_t length, unsigned tiles) {
+  uint64_t leaves = llvm::divideCeil(length, leafSize);
   uint64_t share = llvm::divideCeil(leaves, tiles) * leafSize;
-  TileMapping mapping;
-  for (uint64_t begin = range.begin; begin < range.end; begin += share)
-    mapping.push_back({{begin, std::min(begin + share, range.end)}});
-  return mapping;
+  std::vector<uint64_t> borders;
+  for (uint64_t border = share; border < length; border += share)
+    borders.push_back(border);
+  return borders;
+}
+
+/// The place near a grain's start where a row may be cut. Its ends count too.
+static uint64_t findCut(const TiledKernel &kernel, uint64_t length,
+                        uint64_t wanted) {
+  Interval uncut = {0, length};
+  if (kernel.needsLeaves) {
+    uncut.begin = llvm::alignDown(wanted, leafSize);
+    uncut.end = std::min(uncut.begin + leafSize, length);
+  } else if (std::min(wanted, length - wanted) >=
+             minGrainsPerTile * kernel.grain) {
+    return wanted;
+  }
+  return wanted - uncut.begin < uncut.end - wanted ? uncut.begin : uncut.end;
+}
+
+std::vector<Share> mlir::tally::shareOut(const TiledKernel &kernel,
+                                         llvm::ArrayRef<uint64_t> lengths) {
+  auto pad = [&](uint64_t length) {
+    return countGrains(length, kernel.grain) * kernel.grain;
+  };
+  uint64_t total =
+      llvm::sum_of(llvm::map_range(lengths.drop_back(), pad), lengths.back());
+  unsigned tiles = kernel.machine.tiles;
+  std::vector<uint64_t> borders =
+      kernel.needsLeaves && lengths.size() == 1
+          ? cutIntoLeaves(total, tiles)
+          : cutIntoGrains(total, kernel.grain, tiles);
+
+  std::vector<Share> shares;
+  auto border = borders.begin();
+  unsigned tile = 0;
+  uint64_t start = 0;
+  for (auto [row, length] : llvm::enumerate(lengths)) {
+    uint64_t placed = 0;
+    for (; border != borders.end() && *border < start + pad(length); ++border) {
+      uint64_t cut = findCut(kernel, length, *border - start);
+      if (cut > placed)
+        shares.push_back({row, tile, {std::exchange(placed, cut), cut}});
+      if (!shares.empty())
+        tile = shares.back().tile + 1;
+    }
+    if (placed < length || length == 0)
+      shares.push_back({row, tile, {placed, length}});
+    start += pad(length);
+  }
+  return shares;
 }
 
 template <typename... Arguments>

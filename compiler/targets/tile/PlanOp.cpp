@@ -32,6 +32,13 @@ static Attribute getField(Builder &b, const FieldValue &field, unsigned tile,
   return b.getArrayAttr(spans);
 }
 
+static void addCopy(ImplicitLocOpBuilder &b, const ::tally::Copy &copy) {
+  auto op = CopyOp::create(b, copy.bytes, getPlace(b, copy.from),
+                           getPlace(b, copy.to));
+  if (copy.row != 0)
+    op->setAttr("row", b.getI64IntegerAttr(copy.row));
+}
+
 static void addVertex(ImplicitLocOpBuilder &b, const ::tally::Codelet &codelet,
                       const ::tally::Vertex &vertex, uint64_t length) {
   NamedAttrList fields;
@@ -45,13 +52,16 @@ static void addVertex(ImplicitLocOpBuilder &b, const ::tally::Codelet &codelet,
 }
 
 void mlir::tally::addPlanOp(ProgramOp program, const ::tally::TilePlan &plan,
-                            uint64_t length) {
+                            const ::tally::TileRows &rows) {
+  uint64_t length = rows.lengths.front();
   ImplicitLocOpBuilder b(program.getLoc(), program.getCode());
   auto [tiles, workers, memory, reserve] = plan.machine;
   auto op = TilePlanOp::create(
       b, length, plan.rounds,
       MachineAttr::get(b.getContext(), tiles, workers, memory, reserve),
       llvm::to_vector_of<int8_t>(plan.constants));
+  if (rows.count != 1)
+    op->setAttr("rows", b.getI64IntegerAttr(rows.count));
   b.createBlock(&op.getBodyRegion());
 
   for (auto [tile, bytes] : llvm::enumerate(plan.tileBytes)) {
@@ -68,8 +78,7 @@ void mlir::tally::addPlanOp(ProgramOp program, const ::tally::TilePlan &plan,
                       ? &ComputeSetOp::create(b, step.name).getBodyRegion()
                       : &ExchangeStepOp::create(b, step.name).getBodyRegion());
     for (const ::tally::Copy &copy : step.copies)
-      CopyOp::create(b, copy.bytes, getPlace(b, copy.from),
-                     getPlace(b, copy.to));
+      addCopy(b, copy);
     for (const ::tally::Vertex &vertex : step.vertices)
       addVertex(b, plan.codelets[vertex.codelet], vertex, length);
   }

@@ -1,5 +1,8 @@
+// Decides which rows are on the machine together. It plans as much at once as
+// might fit, and takes that back if it does not.
+
 #include "compiler/targets/tile/Planner.h"
-#include "compiler/targets/tile/Round.h"
+#include "compiler/targets/tile/Sequencer.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -8,242 +11,213 @@
 #include <bit>
 
 using namespace mlir::tally;
-using Kind = Binding::Kind;
+using llvm::Error;
+using ::tally::leafSize;
 using ::tally::PlanKind;
+using ::tally::TileRows;
 
-/// A plan lists every round, which bounds how many it can have.
+/// A plan lists every row, and every round of each tile, which bounds both.
+static constexpr uint64_t maxRows = 1U << 22;
 static constexpr uint64_t maxTileRounds = 1U << 22;
+
+template <typename... Arguments>
+static Error refuse(const char *format, Arguments... arguments) {
+  return llvm::createStringError(llvm::formatv(format, arguments...));
+}
 
 namespace {
 
 class Planner {
 public:
-  explicit Planner(const TiledKernel &kernel)
-      : writer(kernel), kernel(kernel) {}
-
-  bool fits() const {
-    return writer.getMostBytes() <= kernel.machine.dataBytes();
+  Planner(const TiledKernel &kernel, PlanKind kind, const TileRows &rows)
+      : writer(kernel, rows.varyingScalars), kernel(kernel), kind(kind),
+        rows(rows), steps(kernel, writer, kind, rows),
+        elements(steps.countElements({0, rows.count})),
+        capacity(uint64_t(kernel.machine.tiles) * kernel.machine.dataBytes()) {
+    for (uint64_t row = 0; row < rows.count; ++row)
+      grainsBefore.push_back(
+          llvm::SaturatingAdd(grainsBefore.back(),
+                              countGrains(steps.getLength(row), kernel.grain)));
   }
 
-  /// Leaves each stage's total on the output tile. Stops once it does not fit.
-  void sweepRow(uint64_t count, uint64_t roundSize) {
-    if (count > roundSize) {
-      for (unsigned stage = 0; stage < kernel.stages.size(); ++stage)
-        sweepInRounds(stage, count, roundSize);
-      return;
-    }
-    Round round(kernel, writer, {0, count});
-    writer.plan.mapping = round.getMapping();
-    for (auto [number, stage] : llvm::enumerate(kernel.stages))
-      mergeTiles(round.sweep(stage), writer.getTotal(number));
-  }
-
-  /// Makes the host's `count` records the total.
-  void receiveStates(uint64_t count) {
-    const TiledStage &stage = kernel.stages.front();
-    States states = writer.allocateStates(stage, outputTile, count);
-    writer.zero(states); // A flag's byte fills only part of its word.
-    writer.endSteps("clear");
-    for (uint64_t i = 0; i < count; ++i)
-      for (auto [slot, offset] : llvm::zip(stage.state, states.offsets))
-        writer.copy({Place::Space::StatesIn, 0,
-                     i * kernel.stateBytes + slot.recordOffset},
-                    onTile(outputTile, offset + i * slot.slotBytes()),
-                    slot.bytes);
-    writer.endSteps("receive states");
-    mergeAll(count ? std::vector{states} : std::vector<States>(),
-             writer.getTotal(0));
-  }
-
-  void sendState() {
-    const States &total = writer.getTotal(0);
-    for (auto [slot, offset] : llvm::zip(total.stage->state, total.offsets))
-      writer.copy(onTile(total.tile, offset),
-                  {Place::Space::StateOut, 0, slot.recordOffset}, slot.bytes);
-    writer.endSteps("send state");
-  }
-
-  void finish() {
-    if (!kernel.finish)
-      return;
-    std::vector<::tally::Copy> results;
-    writer.addVertex(
-        *kernel.finish, outputTile, vertexOverhead, [&](Binding result) {
-          unsigned bytes =
-              bytesOf(kernel.signature.results[result.position].dtype);
-          uint64_t offset = writer.allocate(outputTile, bytes);
-          results.push_back({onTile(outputTile, offset),
-                             {Place::Space::Result, result.position},
-                             bytes});
-          return FieldValue{FieldValue::Kind::Array, offset};
-        });
-    writer.endSteps("load scalars", "finish");
-    for (const ::tally::Copy &result : results)
-      writer.copy(result.from, result.to, result.bytes);
-    writer.endSteps("store results");
+  Error plan() {
+    if (kind == PlanKind::Merge || kind == PlanKind::Finish)
+      return require([&] { steps.mergeRecords(elements); });
+    if (!kernel.mapping.empty())
+      return planMapped();
+    if (Error error = checkRounds(std::max(capacity, leafSize)))
+      return error;
+    return rows.areJoined ? planList() : planRows();
   }
 
   PlanWriter writer;
 
 private:
-  /// Each round is a subtree, and a stack on the output tile joins them as a
-  /// binary counter carries.
-  void sweepInRounds(unsigned number, uint64_t count, uint64_t roundSize) {
-    const TiledStage &stage = kernel.stages[number];
-    uint64_t rounds = llvm::divideCeil(count, roundSize);
-    writer.plan.rounds = rounds;
-    writer.release();
-    States stack =
-        writer.allocateStates(stage, outputTile, std::bit_width(rounds));
-    writer.keepAllocations();
-
-    uint64_t depth = 0;
-    for (uint64_t i = 0; i < rounds && fits(); ++i) {
-      writer.release();
-      Round round(kernel, writer,
-                  {i * roundSize, std::min(count, (i + 1) * roundSize)});
-      if (i == 0)
-        writer.plan.mapping = round.getMapping();
-      mergeTiles(round.sweep(stage), stack.slice(depth++, 1));
-      uint64_t subtrees = i + 1 == rounds ? 1 : std::popcount(i + 1);
-      for (; depth > subtrees; --depth)
-        mergeAll({stack.slice(depth - 2, 2)}, stack.slice(depth - 2, 1));
-    }
-    mergeAll({stack.slice(0, 1)}, writer.getTotal(number));
+  Error planMapped() {
+    if (kernel.hasManyRows)
+      return refuse("the mapping is for one row, so it cannot be used with "
+                    "axes, segments or lists");
+    if (Error error =
+            checkMapping(kernel.mapping, elements, kernel.machine.tiles))
+      return error;
+    if (elements > capacity)
+      return refuse("the mapping is too large: it has {0} elements, and the "
+                    "machine {1} bytes of memory for data",
+                    elements, capacity);
+    if (writer.attempt([&] { steps.runRows({0, 1}); }))
+      return Error::success();
+    return refuseMemory("the mapping is too large");
   }
 
-  /// Tiles first join what they can alone: all their states if order cannot
-  /// matter, else the largest subtrees that no tile's border cuts.
-  void mergeTiles(std::vector<States> states, const States &into) {
-    const TiledStage &stage = *into.stage;
-    if (stage.isOrdered && states.size() > 1) {
-      uint64_t leaves = states.front().count;
-      if (leaves % 2 == 0)
-        states =
-            mergeRuns(states, std::min<uint64_t>(leaves & -leaves, maxFanIn));
-    } else if (!stage.isOrdered && !stage.state.empty()) {
-      for (States &ofTile : states)
-        ofTile = addMerge({ofTile});
-    }
-    writer.endSteps("load scalars", "merge on each tile");
-    mergeAll(std::move(states), into);
-  }
-
-  void mergeAll(std::vector<States> states, const States &into) {
-    if (into.stage->state.empty())
-      return;
-    while (states.size() > 1 || (!states.empty() && states.front().count > 1)) {
-      states = mergeRuns(states, maxFanIn);
-      writer.endSteps("gather partials", "merge");
-    }
-    // The total of no elements is never used, but it is read.
-    if (states.empty())
-      writer.zero(into);
-    else
-      writer.copy(states.front(), into);
-    writer.endSteps("keep total");
-  }
-
-  /// Joins each run of `fanIn` neighbouring states into one.
-  std::vector<States> mergeRuns(const std::vector<States> &states,
-                                uint64_t fanIn) {
-    std::vector<States> merged, run;
-    uint64_t room = fanIn;
-    for (const States &ofTile : states)
-      for (uint64_t taken = 0; taken < ofTile.count;) {
-        run.push_back(
-            ofTile.slice(taken, std::min(room, ofTile.count - taken)));
-        taken += run.back().count;
-        room -= run.back().count;
-        if (room == 0) {
-          merged.push_back(addMerge(std::exchange(run, {})));
-          room = fanIn;
-        }
+  /// Rows differ in the memory that they need for a grain, so the size of a
+  /// round is halved when it fails, and grows slowly while it fits.
+  Error planRows() {
+    uint64_t mostGrains = capacity / grainBytes, grains = mostGrains;
+    for (uint64_t begin = 0; begin < rows.count;) {
+      uint64_t end =
+          llvm::upper_bound(grainsBefore, grainsBefore[begin] + grains) -
+          grainsBefore.begin() - 1;
+      if (end <= begin + 1) {
+        if (Error error = planRow(begin++))
+          return error;
+      } else if (writer.attempt([&] { steps.runRows({begin, end}); })) {
+        begin = end;
+      } else {
+        grains = (grainsBefore[end] - grainsBefore[begin]) / 2;
+        continue;
       }
-    if (!run.empty())
-      merged.push_back(addMerge(run));
-    return merged;
+      grains = std::min(grains + grains / 4 + 1, mostGrains);
+    }
+    return Error::success();
   }
 
-  /// Joins a run on the tile where it starts.
-  States addMerge(const std::vector<States> &run) {
-    States in = run.front();
-    const TiledStage &stage = *in.stage;
-    if (run.size() > 1) {
-      uint64_t count = 0;
-      for (const States &part : run)
-        count += part.count;
-      in = writer.allocateStates(stage, in.tile, count);
-      uint64_t filled = 0;
-      for (const States &part : run) {
-        writer.copy(part, in.slice(filled, part.count));
-        filled += part.count;
-      }
-    }
-    if (in.count == 1)
-      return in;
+  Error planRow(uint64_t row) {
+    return findRoundSize(row, [&](uint64_t roundSize) {
+      if (steps.getLength(row) <= roundSize)
+        steps.runRows({row, row + 1});
+      else
+        steps.runRowInRounds(row, roundSize);
+    });
+  }
 
-    States out = writer.allocateStates(stage, in.tile, 1);
-    writer.addVertex(
-        stage.merge, in.tile, vertexOverhead + in.count * stage.cost,
-        [&](Binding binding) -> FieldValue {
-          if (binding.kind == Kind::Count)
-            return {FieldValue::Kind::Constant, in.count};
-          const States &states = binding.kind == Kind::StatesIn ? in : out;
-          return {FieldValue::Kind::Array, states.offsets[binding.position]};
-        });
-    return out;
+  /// All of a row at once if that fits, else the largest rounds that do. An
+  /// element takes a byte at least.
+  Error findRoundSize(uint64_t row,
+                      llvm::function_ref<void(uint64_t)> addSteps) {
+    uint64_t length = steps.getLength(row);
+    uint64_t size = length <= capacity
+                        ? length
+                        : std::max(std::bit_floor(capacity), leafSize);
+    for (;; size = std::bit_floor(size - 1)) {
+      if (size < length)
+        if (Error error = checkRounds(size))
+          return error;
+      if (writer.attempt([&] { addSteps(size); }))
+        return Error::success();
+      if (size <= leafSize)
+        return refuseMemory("the machine is too small");
+    }
+  }
+
+  Error planList() {
+    Home home = writer.allocateHome(0, elements, firstTile);
+    Interval all = {0, rows.count};
+    if (rows.count != 0 && mayFit(all) &&
+        writer.attempt([&] { steps.runList(home); }))
+      return Error::success();
+
+    PlanWriter::Mark mark = writer.mark();
+    for (auto [stage, total] : llvm::zip(kernel.stages, home.totals)) {
+      if (elements == 0) {
+        writer.zero(total);
+        continue;
+      }
+      States stack = writer.allocateStates(stage, firstTile,
+                                           std::bit_width(rows.count - 1) + 1);
+      if (Error error = planMembers(stage, all, home, stack))
+        return error;
+      steps.mergeInto(home, stack.slice(0, 1), total);
+      writer.release(mark);
+    }
+    return require([&] { steps.conclude(home); });
+  }
+
+  /// Leaves at the bottom of `stack` the state of some members, which are a
+  /// subtree and not all empty.
+  Error planMembers(const TiledStage &stage, Interval members, const Home &home,
+                    const States &stack) {
+    States bottom = stack.slice(0, 1);
+    if (sizeOf(members) == 1)
+      return findRoundSize(members.begin, [&](uint64_t roundSize) {
+        steps.sweepInRounds(stage, members.begin, roundSize, home, bottom);
+      });
+    if (mayFit(members) && writer.attempt([&] {
+          steps.sweepMembers(stage, members, home, bottom);
+        }))
+      return Error::success();
+
+    uint64_t middle = members.begin + std::bit_floor(sizeOf(members) - 1);
+    uint64_t present = 0;
+    for (Interval half :
+         {Interval{members.begin, middle}, Interval{middle, members.end}}) {
+      if (steps.countElements(half) == 0)
+        continue;
+      if (Error error = planMembers(
+              stage, half, home, stack.slice(present, stack.count - present)))
+        return error;
+      ++present;
+    }
+    if (present == 1)
+      return Error::success();
+    return require([&] { steps.mergeInto(home, stack.slice(0, 2), bottom); });
+  }
+
+  bool mayFit(Interval range) const {
+    return grainsBefore[range.end] - grainsBefore[range.begin] <=
+           capacity / grainBytes;
+  }
+
+  Error checkRounds(uint64_t roundSize) const {
+    if (elements / roundSize <= maxTileRounds / kernel.machine.tiles)
+      return Error::success();
+    return refuse("{0} elements take too many rounds on this machine for one "
+                  "plan",
+                  elements);
+  }
+
+  Error require(llvm::function_ref<void()> addSteps) {
+    return writer.attempt(addSteps) ? Error::success()
+                                    : refuseMemory("the machine is too small");
+  }
+
+  Error refuseMemory(const char *cause) const {
+    return refuse("{0}: kernel '{1}' needs {2} bytes of memory on a tile, "
+                  "which has {3} for data",
+                  cause, kernel.signature.name, writer.getRefusedBytes(),
+                  kernel.machine.dataBytes());
   }
 
   const TiledKernel &kernel;
+  PlanKind kind;
+  const TileRows &rows;
+  Sequencer steps;
+  uint64_t elements;
+  /// The bytes of data on all tiles.
+  uint64_t capacity;
+  /// Before each row, and then in all of them.
+  std::vector<uint64_t> grainsBefore = {0};
 };
 
 } // namespace
 
 llvm::Expected<::tally::TilePlan>
 mlir::tally::planTiles(const TiledKernel &kernel, PlanKind kind,
-                       uint64_t count) {
-  const ::tally::TileMachine &machine = kernel.machine;
-  bool sweeps = kind == PlanKind::Whole || kind == PlanKind::Subtree;
-  bool isMapped = sweeps && !kernel.mapping.empty();
-  if (isMapped)
-    if (llvm::Error error = checkMapping(kernel.mapping, count, machine.tiles))
-      return error;
-
-  // All at once if that fits, else the largest rounds that do. An element takes
-  // a byte at least.
-  uint64_t capacity = uint64_t(machine.tiles) * machine.dataBytes();
-  if (isMapped && count > capacity)
-    return llvm::createStringError(
-        llvm::formatv("the mapping is too large: it has {0} elements, and the "
-                      "machine {1} bytes of memory for data",
-                      count, capacity));
-  uint64_t roundSize =
-      count <= capacity ? count
-                        : std::max(std::bit_floor(capacity), ::tally::leafSize);
-  for (;; roundSize = std::bit_floor(roundSize - 1)) {
-    if (roundSize != 0 && count / roundSize > maxTileRounds / machine.tiles)
-      return llvm::createStringError(llvm::formatv(
-          "{0} elements take too many rounds on this machine for one plan",
-          count));
-    Planner planner(kernel);
-    if (sweeps)
-      planner.sweepRow(count, roundSize);
-    else
-      planner.receiveStates(count);
-    if (kind == PlanKind::Whole || kind == PlanKind::Finish)
-      planner.finish();
-    else
-      planner.sendState();
-
-    if (planner.fits())
-      return std::move(planner.writer.plan);
-    if (isMapped || !sweeps || roundSize <= ::tally::leafSize)
-      return llvm::createStringError(llvm::formatv(
-          "{0} is too {1}: kernel '{2}' needs {3} bytes of memory on a tile, "
-          "which has {4} for data",
-          isMapped ? "the mapping" : "the machine",
-          isMapped ? "large" : "small", kernel.signature.name,
-          planner.writer.getMostBytes(), machine.dataBytes()));
-  }
+                       const TileRows &rows) {
+  if (rows.count > maxRows)
+    return refuse("a plan for tiles has at most {0} rows, not {1}", maxRows,
+                  rows.count);
+  Planner planner(kernel, kind, rows);
+  if (Error error = planner.plan())
+    return error;
+  return std::move(planner.writer.plan);
 }

@@ -7,10 +7,12 @@
 
 namespace mlir::tally {
 
-/// The exchanges and compute sets for `count` elements or, to merge and to
-/// finish, states. Fails if the machine is too small or the mapping is wrong.
-llvm::Expected<::tally::TilePlan>
-planTiles(const TiledKernel &kernel, ::tally::PlanKind kind, uint64_t count);
+/// The exchanges and compute sets for these rows or, to merge and to finish,
+/// for one row of states. Fails if the machine is too small or the mapping is
+/// wrong.
+llvm::Expected<::tally::TilePlan> planTiles(const TiledKernel &kernel,
+                                            ::tally::PlanKind kind,
+                                            const ::tally::TileRows &rows);
 
 } // namespace mlir::tally
 

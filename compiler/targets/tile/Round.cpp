@@ -8,42 +8,43 @@ using namespace mlir::tally;
 using Kind = Binding::Kind;
 using ::tally::leafSize;
 
-static FieldValue constant(uint64_t value) {
-  return {FieldValue::Kind::Constant, value};
+/// Workers that shared fewer grains would mostly start and end.
+static constexpr uint64_t minSharedGrains = 32;
+
+Round::Round(const TiledKernel &kernel, PlanWriter &writer,
+             std::vector<Slice> allSlices, const Home *home)
+    : kernel(kernel), writer(writer), slices(std::move(allSlices)),
+      sharedHome(home), elementsOfTile(kernel.machine.tiles) {
+  auto lengths = llvm::map_to_vector(
+      slices, [](const Slice &slice) { return sizeOf(slice.elements); });
+  for (auto [position, tile, interval] : shareOut(kernel, lengths)) {
+    const Slice &slice = slices[position];
+    if (!sharedHome && position == homes.size())
+      homes.push_back(writer.allocateHome(slice.row, lengths[position], tile));
+    if (sizeOf(interval) == 0)
+      continue;
+    uint64_t first = slice.elements.begin;
+    addInterval(parts.emplace_back(Part{position, tile}),
+                {first + interval.begin, first + interval.end});
+    elementsOfTile[tile] += sizeOf(interval);
+  }
+  if (!kernel.mapping.empty())
+    (kernel.needsLeaves ? arrivals : parts) = layOut(kernel.mapping);
 }
 
-static FieldValue array(uint64_t offset) {
-  return {FieldValue::Kind::Array, offset};
-}
-
-Round::Round(const TiledKernel &kernel, PlanWriter &writer, Interval range)
-    : kernel(kernel), writer(writer) {
-  bool needsLeaves = false;
-  for (const TiledStage &stage : kernel.stages) {
-    grain = std::max(grain, stage.grain);
-    needsLeaves |= stage.isOrdered;
-  }
-  unsigned tiles = kernel.machine.tiles;
-  if (needsLeaves) {
-    parts = layOut(mapLeaves(range, tiles));
-    arrivals = layOut(kernel.mapping);
-  } else {
-    parts = layOut(kernel.mapping.empty() ? mapGrains(range, grain, tiles)
-                                          : kernel.mapping);
-  }
+void Round::addInterval(Part &part, Interval interval) const {
+  part.intervals.push_back(interval);
+  part.starts.push_back(part.elements);
+  part.elements += llvm::alignTo(sizeOf(interval), kernel.grain);
 }
 
 std::vector<Round::Part> Round::layOut(const TileMapping &mapping) const {
   std::vector<Part> laidOut;
   for (auto [tile, intervals] : llvm::enumerate(mapping)) {
-    Part part{unsigned(tile), {}, {}, 0, {}};
-    for (Interval interval : intervals) {
-      if (sizeOf(interval) == 0)
-        continue;
-      part.intervals.push_back(interval);
-      part.starts.push_back(part.elements);
-      part.elements += llvm::alignTo(sizeOf(interval), grain);
-    }
+    Part part{0, unsigned(tile)};
+    for (Interval interval : intervals)
+      if (sizeOf(interval) != 0)
+        addInterval(part, interval);
     if (part.elements != 0)
       laidOut.push_back(std::move(part));
   }
@@ -52,24 +53,36 @@ std::vector<Round::Part> Round::layOut(const TileMapping &mapping) const {
 
 TileMapping Round::getMapping() const {
   TileMapping mapping(parts.empty() ? 0 : parts.back().tile + 1);
-  for (const Part &part : parts)
-    mapping[part.tile] = part.intervals;
+  for (const Part &part : parts) {
+    uint64_t start = slices[part.slice].start;
+    std::vector<Interval> &held = mapping[part.tile];
+    // A tile's rows are neighbours.
+    if (!held.empty())
+      held.back().end = start + part.intervals.back().end;
+    else
+      for (auto [begin, end] : part.intervals)
+        held.push_back({start + begin, start + end});
+  }
   return mapping;
 }
 
-unsigned Round::getElementBytes(Binding row) const {
-  const ::tally::Signature &signature = kernel.signature;
-  return bytesOf((row.kind == Kind::Row ? signature.arguments
-                                        : signature.results)[row.position]
-                     .dtype);
+const Home &Round::getHome(size_t slice) const {
+  return sharedHome ? *sharedHome : homes[slice];
+}
+
+unsigned Round::getElementBytes(const Part &part, Binding row) const {
+  size_t first = row.kind == Kind::Row ? 0 : kernel.signature.arguments.size();
+  return kernel.elementBytes[slices[part.slice].mix][first + row.position];
 }
 
 Place Round::locate(Part &part, Binding row, size_t interval,
                     uint64_t element) {
-  unsigned bytes = getElementBytes(row);
-  auto [entry, isNew] = part.offsets.try_emplace({row.kind, row.position});
-  if (isNew)
-    entry->second = writer.allocate(part.tile, part.elements * bytes);
+  unsigned bytes = getElementBytes(part, row);
+  auto *entry = llvm::find_if(
+      part.offsets, [&](const auto &entry) { return entry.first == row; });
+  if (entry == part.offsets.end())
+    entry = &part.offsets.emplace_back(
+        row, writer.allocate(part.tile, part.elements * bytes));
   return onTile(part.tile,
                 entry->second + (part.starts[interval] + element) * bytes);
 }
@@ -81,14 +94,21 @@ void Round::load(const TiledStage &stage) {
       loaded.push_back(position);
       rows.push_back({Kind::Row, position});
     }
-  for (Binding row : rows) {
-    unsigned bytes = getElementBytes(row);
-    for (Part &part : arrivals.empty() ? parts : arrivals)
-      for (auto [i, interval] : llvm::enumerate(part.intervals))
-        writer.copy(
-            {Place::Space::Argument, row.position, interval.begin * bytes},
-            locate(part, row, i), sizeOf(interval) * bytes);
-  }
+  for (Binding row : rows)
+    for (Part &part : arrivals.empty() ? parts : arrivals) {
+      unsigned bytes = getElementBytes(part, row);
+      for (auto [i, interval] : llvm::enumerate(part.intervals)) {
+        // A row that only gives the length has memory, which bounds a vertex's
+        // work, but may have no address on the host.
+        Place to = locate(part, row, i);
+        if (!kernel.signature.arguments[row.position].isUnread)
+          writer.copy(
+              {{Place::Space::Argument, row.position, interval.begin * bytes},
+               to,
+               sizeOf(interval) * bytes,
+               slices[part.slice].row});
+      }
+    }
   if (arrivals.empty())
     return;
   writer.endSteps("load as mapped");
@@ -104,14 +124,50 @@ void Round::regroup(Binding row) {
       for (uint64_t begin = interval.begin; begin < interval.end;) {
         Part &to = parts[begin / share];
         uint64_t end = std::min(interval.end, to.intervals.front().end);
-        Place source = locate(from, row, i, begin - interval.begin);
-        writer.copy(source, locate(to, row, 0, begin % share),
-                    (end - begin) * getElementBytes(row));
+        writer.copy({locate(from, row, i, begin - interval.begin),
+                     locate(to, row, 0, begin % share),
+                     (end - begin) * getElementBytes(to, row)});
         begin = end;
       }
 }
 
-States Round::addContiguousVertex(const TiledStage &stage, Part &part) {
+void Round::store(const TiledStage &stage) {
+  for (auto [result, row] : stage.outputs)
+    for (Part &part : parts) {
+      unsigned bytes = getElementBytes(part, row);
+      for (auto [i, interval] : llvm::enumerate(part.intervals))
+        writer.copy({locate(part, row, i),
+                     {Place::Space::Result, result, interval.begin * bytes},
+                     sizeOf(interval) * bytes,
+                     slices[part.slice].row});
+    }
+  writer.endSteps("store");
+}
+
+void Round::addVertex(unsigned codelet, const Part &part, uint64_t instructions,
+                      const States &states, uint64_t first,
+                      llvm::function_ref<FieldValue(Binding)> wire) {
+  const Slice &slice = slices[part.slice];
+  uint64_t memberStart = slice.isMember ? slice.start : 0;
+  writer.addVertex(codelet, part.tile, getHome(part.slice),
+                   vertexOverhead + instructions,
+                   [&](Binding binding) -> FieldValue {
+                     switch (binding.kind) {
+                     case Kind::StatesOut:
+                       return arrayField(states.offsets[binding.position]);
+                     case Kind::First:
+                       return {FieldValue::Kind::First, memberStart + first};
+                     case Kind::Member:
+                       return constantField(slice.row);
+                     case Kind::MemberStart:
+                       return constantField(memberStart);
+                     default:
+                       return wire(binding);
+                     }
+                   });
+}
+
+States Round::addSharedVertex(const TiledStage &stage, Part &part) {
   Interval interval = part.intervals.front();
   uint64_t count = sizeOf(interval), grains = count / stage.grain;
   uint64_t leaves = llvm::divideCeil(count, leafSize);
@@ -127,86 +183,108 @@ States Round::addContiguousVertex(const TiledStage &stage, Part &part) {
       stage.isOrdered ? std::min(grains + 1, llvm::divideCeil(leaves, workers) *
                                                  leafSize / stage.grain)
                       : llvm::divideCeil(grains, workers) + count % stage.grain;
-  writer.addVertex(stage.single, part.tile,
-                   vertexOverhead + busiest * stage.cost,
-                   [&](Binding binding) -> FieldValue {
-                     switch (binding.kind) {
-                     case Kind::StatesOut:
-                       return array(states.offsets[binding.position]);
-                     case Kind::First:
-                       return {FieldValue::Kind::First, interval.begin};
-                     case Kind::Count:
-                       return constant(count);
-                     case Kind::GrainsPerWorker:
-                       return constant(grains / workers);
-                     case Kind::FirstShortWorker:
-                       return constant(grains % workers);
-                     case Kind::ExtraElements:
-                       return constant(count % stage.grain);
-                     default:
-                       return array(locate(part, binding, 0).offset);
-                     }
-                   });
+  addVertex(stage.sweeps[slices[part.slice].mix].shared, part,
+            busiest * stage.cost, states, interval.begin, [&](Binding binding) {
+              switch (binding.kind) {
+              case Kind::Count:
+                return constantField(count);
+              case Kind::GrainsPerWorker:
+                return constantField(grains / workers);
+              case Kind::FirstShortWorker:
+                return constantField(grains % workers);
+              case Kind::ExtraElements:
+                return constantField(count % stage.grain);
+              default:
+                return arrayField(locate(part, binding, 0).offset);
+              }
+            });
   return states;
 }
 
 States Round::addSpanVertices(const TiledStage &stage, Part &part) {
-  struct Share {
+  struct Load {
     uint64_t steps = 0;
-    std::vector<size_t> intervals;
+    llvm::SmallVector<size_t, 1> intervals;
   };
-  std::vector<Share> shares(
+  llvm::SmallVector<Load, 1> loads(
       std::min<size_t>(kernel.machine.workers, part.intervals.size()));
   for (auto [i, interval] : llvm::enumerate(part.intervals)) {
-    Share &least = *std::ranges::min_element(shares, {}, &Share::steps);
+    Load &least = *std::ranges::min_element(loads, {}, &Load::steps);
     least.steps +=
         sizeOf(interval) / stage.grain + sizeOf(interval) % stage.grain;
     least.intervals.push_back(i);
   }
 
-  States states = writer.allocateStates(stage, part.tile, shares.size());
-  for (size_t vertex = 0; vertex < shares.size(); ++vertex) {
-    const Share &share = shares[vertex];
-    auto wire = [&](Binding binding) -> FieldValue {
-      if (binding.kind == Kind::StatesOut)
-        return array(states.slice(vertex, 1).offsets[binding.position]);
-      if (binding.kind == Kind::First)
-        return {FieldValue::Kind::First, 0};
-      if (binding.kind == Kind::Starts)
-        return array(writer.sendConstants(
-            part.tile, llvm::map_to_vector(share.intervals, [&](size_t i) {
-              return part.intervals[i].begin;
-            })));
+  States states = writer.allocateStates(stage, part.tile, loads.size());
+  for (size_t vertex = 0; vertex < loads.size(); ++vertex) {
+    const Load &load = loads[vertex];
+    auto wire = [&](Binding binding) {
+      if (binding.kind == Kind::Starts) {
+        auto starts = llvm::map_to_vector(
+            load.intervals, [&](size_t i) { return part.intervals[i].begin; });
+        return arrayField(writer.sendConstants(
+            part.tile, {reinterpret_cast<const uint8_t *>(starts.data()),
+                        starts.size_in_bytes()}));
+      }
       FieldValue spans{FieldValue::Kind::Spans};
-      for (size_t i : share.intervals)
+      for (size_t i : load.intervals)
         spans.spans.push_back(
             {locate(part, binding, i).offset, sizeOf(part.intervals[i])});
       return spans;
     };
-    writer.addVertex(stage.several, part.tile,
-                     vertexOverhead + share.steps * stage.cost, wire);
+    addVertex(stage.sweeps[slices[part.slice].mix].alone, part,
+              load.steps * stage.cost, states.slice(vertex, 1), /*first=*/0,
+              wire);
   }
   return states;
 }
 
-std::vector<States> Round::sweep(const TiledStage &stage) {
-  load(stage);
-  std::vector<States> states;
-  states.reserve(parts.size());
-  for (Part &part : parts)
-    states.push_back(part.intervals.size() == 1
-                         ? addContiguousVertex(stage, part)
-                         : addSpanVertices(stage, part));
-  writer.endSteps(arrivals.empty() ? "load" : "regroup into leaves", "sweep");
-
-  for (auto [result, row] : stage.outputs) {
-    unsigned bytes = getElementBytes(row);
-    for (Part &part : parts)
-      for (auto [i, interval] : llvm::enumerate(part.intervals))
-        writer.copy(locate(part, row, i),
-                    {Place::Space::Result, result, interval.begin * bytes},
-                    sizeOf(interval) * bytes);
+States Round::addLeafVertices(const TiledStage &stage, Part &part) {
+  Interval interval = part.intervals.front();
+  uint64_t leaves = llvm::divideCeil(sizeOf(interval), leafSize);
+  uint64_t run = llvm::divideCeil(leaves, kernel.machine.workers);
+  States states = writer.allocateStates(stage, part.tile, leaves);
+  for (uint64_t leaf = 0; leaf < leaves; leaf += run) {
+    uint64_t first = leaf * leafSize;
+    uint64_t count = std::min(run * leafSize, sizeOf(interval) - first);
+    addVertex(stage.sweeps[slices[part.slice].mix].alone, part,
+              llvm::divideCeil(count, stage.grain) * stage.cost,
+              states.slice(leaf, llvm::divideCeil(count, leafSize)),
+              interval.begin + first, [&](Binding binding) {
+                return binding.kind == Kind::Count
+                           ? constantField(count)
+                           : arrayField(locate(part, binding, 0, first).offset);
+              });
   }
-  writer.endSteps("store");
   return states;
+}
+
+/// Where rows share a tile, workers that one of them does not need are free for
+/// the others.
+States Round::addVertices(const TiledStage &stage, Part &part) {
+  if (stage.isOrdered)
+    return kernel.hasManyRows ? addLeafVertices(stage, part)
+                              : addSharedVertex(stage, part);
+  uint64_t forOneWorker =
+      std::max(elementsOfTile[part.tile] / kernel.machine.workers,
+               minSharedGrains * stage.grain);
+  bool isShort =
+      kernel.hasManyRows && sizeOf(part.intervals.front()) <= forOneWorker;
+  return isShort || part.intervals.size() > 1 ? addSpanVertices(stage, part)
+                                              : addSharedVertex(stage, part);
+}
+
+std::vector<Partials> Round::sweep(const TiledStage &stage) {
+  load(stage);
+  std::vector<Partials> partials(slices.size());
+  for (auto [slice, ofSlice] : llvm::enumerate(partials))
+    ofSlice.home = &getHome(slice);
+  for (Part &part : parts) {
+    States states = addVertices(stage, part);
+    if (!stage.state.empty())
+      partials[part.slice].states.push_back(std::move(states));
+  }
+  writer.endSteps(arrivals.empty() ? "load" : "regroup into leaves", "sweep");
+  store(stage);
+  return partials;
 }

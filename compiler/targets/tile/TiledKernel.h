@@ -1,5 +1,5 @@
 // What the planner needs to know of a kernel's codelets. It holds no IR, so a
-// plan for another length costs no compile.
+// plan for other lengths costs no compile.
 
 #ifndef TALLY_COMPILER_TARGETS_TILE_TILEDKERNEL_H
 #define TALLY_COMPILER_TARGETS_TILE_TILEDKERNEL_H
@@ -29,7 +29,10 @@ struct Binding {
     Count,        ///< Of elements or states.
     First,        ///< The number of the first element, or what Starts add to.
     Starts,       ///< For each span, the number of its first element.
+    Joins,        ///< Pairs of positions among the states to merge.
     Length,
+    Member,
+    MemberStart,
     GrainsPerWorker,
     FirstShortWorker, ///< Workers below it take one more grain.
     ExtraElements,    ///< Those past the last grain, which that worker takes.
@@ -49,6 +52,14 @@ struct StateSlot {
   unsigned slotBytes() const { return std::max(bytes, wordBytes); }
 };
 
+/// Positions of the codelets that sweep the elements of one mix of types.
+struct Sweeps {
+  /// All workers of a tile share one interval.
+  unsigned shared = 0;
+  /// One worker takes intervals, or a run of leaves.
+  unsigned alone = 0;
+};
+
 struct TiledStage {
   std::vector<StateSlot> state;
   bool isOrdered = false;
@@ -62,12 +73,22 @@ struct TiledStage {
   /// Row or Output that holds it.
   std::vector<unsigned> inputs;
   std::vector<std::pair<unsigned, Binding>> outputs;
-  /// Positions of codelets. `several` is for a tile with several intervals.
-  unsigned single = 0, several = 0, merge = 0;
+  /// One for each mix.
+  std::vector<Sweeps> sweeps;
+  /// Positions of codelets. `join` is for members with gaps between them.
+  unsigned merge = 0, join = 0;
 };
 
 struct TiledKernel {
   ::tally::Signature signature;
+  /// Whether a call may have other than one row or member.
+  bool hasManyRows = false;
+  /// For each mix, the bytes of an element of each argument, then each result.
+  std::vector<std::vector<unsigned>> elementBytes;
+  /// Elements in the longest grain of any stage.
+  unsigned grain = 1;
+  /// Whether any stage is ordered.
+  bool needsLeaves = false;
   ::tally::TileMachine machine;
   /// Empty if the planner is to choose.
   ::tally::TileMapping mapping;

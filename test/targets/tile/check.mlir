@@ -23,7 +23,7 @@
 // ONE:          vector.load {{.*}} {alignment = 8 : i64} : memref<?xf32>, vector<2xf32>
 // ONE:        scf.if
 // ONE:          %[[ONE:.*]] = arith.extui %true
-// ONE-NEXT:     memref.store %[[ONE]]
+// ONE:          memref.store %[[ONE]]
 // ONE-NOT:    memref.store
 // ONE:        return
 

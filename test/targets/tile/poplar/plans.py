@@ -26,3 +26,9 @@ for kernel in ["sum", "argmax"]:
     assert program.plan["rounds"] > 2
     results = program.check(row)
 equal(results["result"], 199999)
+
+# Rows that share the tiles, are cut between them, and take several rounds.
+program = Program(EXAMPLES / "softmax.mlir", 2500, rows=21)
+assert program.runs("run") and program.runs("spans") and program.plan["rounds"] > 1
+program.check(noise(21 * 2500, "f32").reshape(21, 2500))
+Program("argmax", 5, "f16", rows=300).check(noise(1500, "f16").reshape(300, 5))

@@ -63,12 +63,16 @@ def with_one_nan(array):
 
 
 class Program:
-    """What `tally compile --emit poplar` writes, for rows of one length."""
+    """What `tally compile --emit poplar` writes, for one row or `rows` of them."""
 
-    def __init__(self, kernel, length, dtype=None, machine=SMALL, mapping=None):
+    def __init__(
+        self, kernel, length, dtype=None, machine=SMALL, mapping=None, rows=None
+    ):
         self.kernel = kernel
         self.folder = next(folders)
-        words = [f"shape={length}", "--target", machine, "--emit", "poplar"]
+        self.axis = ["axis=1"] if rows else []
+        words = [f"shape={rows or 1},{length}", *self.axis]
+        words += ["--target", machine, "--emit", "poplar"]
         if dtype:
             words.append(f"dtype={dtype}")
         if mapping:
@@ -90,7 +94,7 @@ class Program:
         for argument in self.plan["kernel"]["arguments"]:
             name, dtype = argument["name"], DTYPES[argument["dtype"]]
             if argument["is_tensor"]:
-                yield next(rows).copy()
+                yield next(rows).flatten()
             elif name in scalars:
                 yield np.array([scalars[name]], dtype)
             else:
@@ -101,6 +105,7 @@ class Program:
             return arguments[result["in_place_of"]]
         dtype = np.dtype(DTYPES[result["dtype"]])
         count = self.plan["length"] if result["is_tensor"] else 1
+        count *= self.plan.get("rows", 1)
         return np.full(count * dtype.itemsize, 0xA5, np.uint8).view(dtype)
 
     def run(self, *rows, **scalars):
@@ -120,17 +125,20 @@ class Program:
             "constants": [np.array(plan["constants"], np.uint8)],
         }
 
-        def bytes_at(place, count):
+        def bytes_at(copy, end):
+            place, count = copy[end], copy["bytes"]
             memory = spaces[place["space"]][place["index"]].view(np.uint8)
+            if "row" in copy and place["space"] != "tile":
+                memory = memory.reshape(plan["rows"], -1)[copy["row"]]
             assert place["offset"] + count <= memory.size, (place, count)
             return memory[place["offset"] : place["offset"] + count]
 
         library = build(self.source + "".join(map(entry_point, self.codelets())))
         for step in plan["steps"]:
             copies = step["copies"]
-            sent = [bytes_at(copy["from"], copy["bytes"]).copy() for copy in copies]
+            sent = [bytes_at(copy, "from").copy() for copy in copies]
             for copy, data in zip(copies, sent, strict=True):
-                bytes_at(copy["to"], copy["bytes"])[:] = data
+                bytes_at(copy, "to")[:] = data
             for vertex in step["vertices"]:
                 self.run_vertex(library, vertex, tiles[vertex["tile"]])
         return results
@@ -164,7 +172,7 @@ class Program:
     def run_on_cpu(self, *rows, **scalars):
         files = [save(f"row{position}.npy", row) for position, row in enumerate(rows)]
         words = [f"{name}={json.dumps(value)}" for name, value in scalars.items()]
-        tally("run", self.kernel, *files, *words, "--out", self.folder)
+        tally("run", self.kernel, *files, *words, *self.axis, "--out", self.folder)
         return {
             result["name"]: np.load(self.folder / f"{result['name']}.npy").ravel()
             for result in self.plan["kernel"]["results"]
