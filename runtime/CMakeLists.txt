@@ -1,5 +1,6 @@
 add_library(TallyRuntime STATIC
   bind/Binder.cpp
+  bind/Flat.cpp
   bind/Layout.cpp
   bind/Lists.cpp
   bind/Operands.cpp

@@ -13,9 +13,9 @@ static uint64_t ceilPowerOfTwo(uint64_t a) {
   return a > uint64_t{1} << 63 ? 0 : std::bit_ceil(a);
 }
 
-static uint64_t valueOf(const Term &term, const BoundCall &call,
-                        const PlanFacts &facts,
-                        std::span<const uint64_t> values) {
+[[gnu::always_inline]] static uint64_t
+valueOf(const Term &term, const BoundCall &call, const PlanFacts &facts,
+        std::span<const uint64_t> values) {
   using enum Term::Kind;
   switch (term.kind) {
   case Constant:
@@ -70,34 +70,43 @@ static uint64_t valueOf(const Term &term, const BoundCall &call,
   __builtin_unreachable();
 }
 
-void evaluate(std::span<const Term> terms, const BoundCall &call,
-              const PlanFacts &facts, std::vector<uint64_t> &values) {
-  values.resize(terms.size());
-  for (size_t i = 0; i < terms.size(); ++i)
-    values[i] = valueOf(terms[i], call, facts, values);
-}
-
-std::vector<TermId> findWorkspaceTerms(std::span<const Term> terms) {
+Evaluator::Evaluator(std::span<const Term> terms)
+    : terms(terms), constants(terms.size()) {
   using enum Term::Kind;
-  std::vector<TermId> found;
-  auto isFound = [&](uint64_t position) {
-    return std::ranges::binary_search(found, position);
-  };
+  enum Stage : uint8_t { Never, Early, Late };
+  std::vector<Stage> stages;
   for (TermId i = 0; i < terms.size(); ++i) {
     auto [kind, a, b] = terms[i];
+    Stage stage = kind == Constant ? Never : Early;
+    if (kind == Scratch || kind == Table || kind == Status)
+      stage = Late;
     // The kinds from Add on are operations.
-    if (kind >= Add ? isFound(a) || (kind != CeilPowerOfTwo && isFound(b))
-                    : kind == Scratch || kind == Table || kind == Status)
-      found.push_back(i);
+    if (kind >= Add)
+      stage = std::max(stages[a], stages[kind == CeilPowerOfTwo ? a : b]);
+    stages.push_back(stage);
+    if (stage == Never)
+      evaluate({&i, 1}, {}, {}, constants);
+    else
+      (stage == Early ? early : late).push_back(i);
   }
-  return found;
 }
 
-void reevaluate(std::span<const Term> terms, std::span<const TermId> positions,
-                const BoundCall &call, const PlanFacts &facts,
-                std::span<uint64_t> values) {
+void Evaluator::evaluate(std::span<const TermId> positions,
+                         const BoundCall &call, const PlanFacts &facts,
+                         std::span<uint64_t> values) const {
   for (TermId i : positions)
     values[i] = valueOf(terms[i], call, facts, values);
+}
+
+void Evaluator::start(const BoundCall &call, const PlanFacts &facts,
+                      std::vector<uint64_t> &values) const {
+  values = constants;
+  evaluate(early, call, facts, values);
+}
+
+void Evaluator::finish(const BoundCall &call, const PlanFacts &facts,
+                       std::span<uint64_t> values) const {
+  evaluate(late, call, facts, values);
 }
 
 } // namespace tally

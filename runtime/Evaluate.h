@@ -19,18 +19,29 @@ struct PlanFacts {
   uint64_t status = 0;
 };
 
-/// Sets `values` to the value of each term. Arithmetic wraps, and a division
-/// by zero gives zero.
-void evaluate(std::span<const Term> terms, const BoundCall &call,
-              const PlanFacts &facts, std::vector<uint64_t> &values);
+/// Evaluates the terms of a plan in two steps, since the size of its workspace
+/// decides the address. The terms must outlive it.
+class Evaluator {
+public:
+  explicit Evaluator(std::span<const Term> terms);
 
-/// The terms whose values depend on Scratch, Table or Status.
-std::vector<TermId> findWorkspaceTerms(std::span<const Term> terms);
+  /// Sets `values` for the terms that use none of Scratch, Table and Status.
+  void start(const BoundCall &call, const PlanFacts &facts,
+             std::vector<uint64_t> &values) const;
+  /// Sets them for the rest. Arithmetic wraps, and a division by zero gives
+  /// zero.
+  void finish(const BoundCall &call, const PlanFacts &facts,
+              std::span<uint64_t> values) const;
 
-/// Sets the values of these terms anew, in this order.
-void reevaluate(std::span<const Term> terms, std::span<const TermId> positions,
-                const BoundCall &call, const PlanFacts &facts,
-                std::span<uint64_t> values);
+private:
+  void evaluate(std::span<const TermId> positions, const BoundCall &call,
+                const PlanFacts &facts, std::span<uint64_t> values) const;
+
+  std::span<const Term> terms;
+  /// The value of each term that no call changes, and 0 for the others.
+  std::vector<uint64_t> constants;
+  std::vector<TermId> early, late;
+};
 
 } // namespace tally
 

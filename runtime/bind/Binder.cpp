@@ -6,29 +6,9 @@
 
 namespace tally::binding {
 
-/// Makes `bound` as new, but for the capacity of its vectors.
-static void clear(BoundCall &bound, const Signature &signature) {
-  RowForm &form = bound.form;
-  form.kind = RowKind::Grid;
-  form.rowRank = 0;
-  form.elementRank = 1;
-  form.steppings.clear();
-  form.offsets = DType::I64;
-  form.mixes.clear();
-  form.floatFlags.clear();
-  bound.count = bound.offsets = 0;
-  bound.argumentAddresses.assign(signature.arguments.size(), 0);
-  bound.resultAddresses.assign(signature.results.size(), 0);
-  bound.extents.clear();
-  bound.strides.clear();
-  bound.table.clear();
-}
-
 void Binder::bind(BoundCall &result, const Signature &signature,
                   const Call &call, const Device &device, BindOptions options) {
   bound = &result;
-  clear(result, signature);
-  result.form.alignment = options.alignment;
   operands.reset(signature, call);
   operands.check(device, options, result);
   findShapes(call.rows);

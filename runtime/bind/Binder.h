@@ -10,6 +10,7 @@ namespace tally::binding {
 /// Finds the rows of a call. One serves many calls, for the sake of its memory.
 class Binder {
 public:
+  /// `result` is that of a flat call with no elements, whose words are all 0.
   void bind(BoundCall &result, const Signature &signature, const Call &call,
             const Device &device, BindOptions options);
 

@@ -3,8 +3,6 @@
 #include "runtime/Numbers.h"
 #include "runtime/bind/Binder.h"
 
-#include <utility>
-
 namespace tally::binding {
 
 void Binder::checkStoredType(Slot slot, DType stored) const {
@@ -55,15 +53,6 @@ uint64_t Binder::bindUnevenMember(size_t member) {
                         bytesOf(operands.viewOf({operand, member}).dtype)))
       form.steppings[operand] = Stepping::Strided;
   return count;
-}
-
-/// Whether a view's elements lie side by side in row-major order.
-static bool isDense(const View &view) {
-  uint64_t dense = bytesOf(view.dtype);
-  for (size_t axis = view.strides.size(); axis-- > 0; dense *= view.shape[axis])
-    if (view.shape[axis] != 1 && std::cmp_not_equal(view.strides[axis], dense))
-      return false;
-  return true;
 }
 
 uint64_t Binder::bindMember(size_t member) {
@@ -171,7 +160,7 @@ void Binder::writeColumns() {
 
 void Binder::findListAlignment(unsigned operand) {
   size_t rank = bound->form.elementRank;
-  bool isDense = bound->form.steppings[operand] == Stepping::Dense;
+  bool isRun = bound->form.steppings[operand] == Stepping::Dense;
   const List &list = *operands[operand].list;
   uint64_t addresses = addressWord(operand);
   unsigned bytes = bytesOf(operands[operand].parameter->dtype);
@@ -181,12 +170,12 @@ void Binder::findListAlignment(unsigned operand) {
     if (isMixed)
       bytes = bytesOf(list[member].dtype);
     uint64_t bits = cell(addresses, member);
-    for (size_t dimension = 0; dimension < rank - isDense; ++dimension)
+    for (size_t dimension = 0; dimension < rank - isRun; ++dimension)
       bits |= cell(elements.stride(dimension, operand), member);
     uint64_t runBytes = rank == 1 || lengthOf(member) == 0
                             ? 0
                             : cell(elements.extents.back(), member) * bytes;
-    weaken(alignmentOf(bits, bytes, isDense ? bits | runBytes : 0));
+    weaken(alignmentOf(bits, bytes, isRun ? bits | runBytes : 0));
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include "runtime/Call.h"
 
+#include <utility>
+
 namespace tally::binding {
 
 using Shape = std::vector<uint64_t>;
@@ -10,10 +12,26 @@ using Shape = std::vector<uint64_t>;
 std::string toString(const Shape &shape);
 
 /// Nothing if the count does not fit in 64 bits.
-std::optional<uint64_t> countElements(const Shape &shape);
+inline std::optional<uint64_t> countElements(const Shape &shape) {
+  uint64_t count = 1;
+  bool overflows = false;
+  for (uint64_t extent : shape) {
+    if (extent == 0)
+      return 0;
+    overflows |= __builtin_mul_overflow(count, extent, &count);
+  }
+  return overflows ? std::nullopt : std::optional(count);
+}
 
 inline uint64_t addressOf(const View &view) {
   return reinterpret_cast<uintptr_t>(view.data);
+}
+
+/// Drops what lies above the value, and makes a bool 0 or 1.
+inline uint64_t canonicalBits(Scalar scalar) {
+  uint64_t bits =
+      scalar.bits & (UINT64_MAX >> (64 - 8 * bytesOf(scalar.dtype)));
+  return scalar.dtype == DType::Bool ? bits != 0 : bits;
 }
 
 inline uint64_t magnitude(int64_t stride) {
@@ -28,6 +46,15 @@ void forEachAxis(const View &view, Visit visit) {
     visit(axis, view.shape[axis],
           view.strides.empty() ? static_cast<int64_t>(dense)
                                : view.strides[axis]);
+}
+
+/// Whether a view's elements lie side by side in row-major order.
+inline bool isDense(const View &view) {
+  uint64_t dense = bytesOf(view.dtype);
+  for (size_t axis = view.strides.size(); axis-- > 0; dense *= view.shape[axis])
+    if (view.shape[axis] != 1 && std::cmp_not_equal(view.strides[axis], dense))
+      return false;
+  return true;
 }
 
 /// An operand or a member of one. The offsets follow the results.
@@ -67,8 +94,8 @@ public:
   /// Pairs the operands with the parameters. Both must outlive their use here.
   void reset(const Signature &signature, const Call &call);
 
-  /// Checks that each operand is of the right sort, and fills in the scalars
-  /// that are passed by value.
+  /// Checks that each operand is of the right sort, admits the tensors that are
+  /// views, and fills in the scalars that are passed by value.
   void check(const Device &device, BindOptions options, BoundCall &bound);
 
   /// Checks a view's device and addresses, notes its region, and returns the

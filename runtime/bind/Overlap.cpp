@@ -98,8 +98,8 @@ public:
            last != intervals.end() && last->begin < end; ++last)
         end = std::max(end, last->end);
       std::span<const Interval> cluster(first, last);
-      if (cluster.size() > 1 && !compare(cluster, 8 * cluster.size()))
-        compare(fold(cluster), SIZE_MAX);
+      if (cluster.size() > 1 && !compare(cluster, /*mayGiveUp=*/true))
+        compare(fold(cluster), /*mayGiveUp=*/false);
       first = last;
     }
   }
@@ -133,12 +133,13 @@ private:
     }
   }
 
-  /// Checks the pairs of sorted intervals that meet. Returns false if there are
-  /// more than `mostPairs`.
-  bool compare(std::span<const Interval> items, size_t mostPairs) {
+  /// Checks the pairs of sorted intervals that meet. Returns false if it gives
+  /// up, because each interval meets many.
+  bool compare(std::span<const Interval> items, bool mayGiveUp) {
     read.clear();
     written.clear();
-    size_t pairs = 0;
+    constexpr size_t pairsForEach = 8;
+    size_t pairs = 0, mostPairs = 0;
     for (const Interval &item : items) {
       auto compareWith = [&](std::vector<Interval> &open) {
         std::erase_if(open, [&](const Interval &earlier) {
@@ -154,7 +155,8 @@ private:
       if (isWritten)
         compareWith(read);
       (isWritten ? written : read).push_back(item);
-      if (pairs > mostPairs)
+      mostPairs += pairsForEach;
+      if (mayGiveUp && pairs > mostPairs)
         return false;
     }
     return true;

@@ -8,11 +8,6 @@
 namespace tally::binding {
 
 void Binder::bindViews(const Rows &kind) {
-  for (unsigned operand : operands.tensors()) {
-    const View &view = *operands[operand].view;
-    operands.checkType({operand}, view.dtype);
-    operands.admit({operand}, view);
-  }
   placeScalars();
   placeTensors(Slot::noMember);
   bool isEmpty = countOf(elements) == 0;

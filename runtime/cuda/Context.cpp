@@ -50,11 +50,4 @@ void Context::free(Address address, Space space) const {
     driver.memFree(address);
 }
 
-void Context::waitForAllStreams() const {
-  // Freeing memory waits for them. cuCtxSynchronize would too, but it ruins any
-  // capture that is going on.
-  constexpr size_t wholePageBytes = size_t{2} << 20;
-  free(allocate(wholePageBytes, Space::Device), Space::Device);
-}
-
 } // namespace tally::cuda

@@ -38,9 +38,6 @@ public:
   Address allocate(size_t bytes, Space space) const;
   void free(Address address, Space space) const;
 
-  /// Also for those that have been destroyed.
-  void waitForAllStreams() const;
-
   const Driver driver;
 
 private:

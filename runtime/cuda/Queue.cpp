@@ -147,7 +147,7 @@ Queues::Locked Queues::lock(CUstream_st *stream) {
     }
     std::unique_lock lock(queue->mutex);
     if (!queue->isRetired) {
-      queue->lastUse = made;
+      queue->lastUse.store(made, std::memory_order_relaxed);
       return {std::move(queue), std::move(lock)};
     }
   }
@@ -171,24 +171,33 @@ std::shared_ptr<Queue> Queues::findOrAdd(uint64_t id, CUstream_st *stream) {
 }
 
 void Queues::retireOldest() {
-  // Locked, so that nothing more is queued through them meanwhile.
-  std::vector<std::pair<uint64_t, Locked>> oldest;
-  for (const auto &[id, queue] : queues) {
-    std::unique_lock lock(queue->mutex, std::try_to_lock);
-    if (lock && queue.use_count() == 1)
-      oldest.emplace_back(id, Locked{queue, std::move(lock)});
-  }
-  std::ranges::sort(oldest, {},
-                    [](const auto &entry) { return entry.second->lastUse; });
-  oldest.resize(oldest.size() / 2);
+  std::vector<std::pair<uint64_t, uint64_t>> usesAndIds;
+  usesAndIds.reserve(queues.size());
+  for (const auto &[id, queue] : queues)
+    usesAndIds.emplace_back(queue->lastUse, id);
+  std::ranges::sort(usesAndIds);
+  usesAndIds.resize(usesAndIds.size() / 2);
+  std::vector<std::shared_ptr<Queue>> retired;
+  retired.reserve(usesAndIds.size());
 
-  resources.context.waitForAllStreams();
-  for (const auto &[id, queue] : oldest) {
+  // Freeing memory waits for all streams, destroyed ones too. cuCtxSynchronize
+  // would as well, but it ruins any capture that is going on.
+  constexpr size_t wholePageBytes = size_t{2} << 20;
+  Address page = resources.memory.allocate(wholePageBytes);
+  for (auto [use, id] : usesAndIds) {
+    auto entry = queues.find(id);
+    std::unique_lock lock(entry->second->mutex, std::try_to_lock);
+    if (lock && entry->second.use_count() == 1) {
+      entry->second->isRetired = true;
+      retired.push_back(std::move(entry->second));
+      queues.erase(entry);
+    }
+  }
+  resources.context.free(page, Space::Device);
+
+  for (const std::shared_ptr<Queue> &queue : retired)
     if (queue->takeStatus())
       resources.sharedStatus.set();
-    queue->isRetired = true;
-    queues.erase(id);
-  }
 }
 
 void Queues::forget(CUstream_st *stream) {

@@ -48,7 +48,7 @@ public:
   /// Set when Queues forgets it. Whoever sees that must look it up again.
   bool isRetired = false;
   /// How many queues had been made when it was last used.
-  uint64_t lastUse = 0;
+  std::atomic<uint64_t> lastUse = 0;
 
 private:
   struct Pending {

@@ -1,42 +1,27 @@
-#include "runtime/Call.h"
-#include "test/unit/Support.h"
+#include "test/unit/BindSupport.h"
+
+#include <bit>
+#include <cmath>
+#include <random>
 
 namespace tally {
 namespace {
 
-using enum DType;
-using Words = std::vector<uint64_t>;
-
-Parameter tensor(const char *name, DType dtype) {
-  return {name, dtype, true, {}, {}};
-}
-Parameter scalar(const char *name, DType dtype,
-                 std::optional<uint64_t> defaultBits = {}) {
-  return {name, dtype, false, defaultBits, {}};
-}
-
-/// Binding reads no memory, so these tests make up their addresses.
-class Bind : public testing::Test {
+class Bind : public BindFixture {
 protected:
-  View at(uint64_t address, DType dtype, Words shape = {}) const {
-    return {device.get(), reinterpret_cast<void *>(address), dtype,
-            std::move(shape)};
+  Bind() {
+    signature = {"k",
+                 {tensor("a", F32), tensor("b", F16), scalar("scale", F32),
+                  scalar("carry", Bool, 1)},
+                 {tensor("y", I32), scalar("found", Bool)}};
+    call = {{at(1000, F32, {2, 3}), at(2000, F16, {2, 3}), Scalar{F32, 7}},
+            {at(3000, I32, {2, 3}), at(4000, Bool)}};
   }
-
-  BoundCall bound() const { return tally::bind(signature, call, *device); }
 
   void makeYInPlace() {
     signature.results[0] = {"y", F32, true, {}, 0};
     call.results[0] = Omitted{};
   }
-
-  std::shared_ptr<Device> device = openCpu(1);
-  Signature signature = {"k",
-                         {tensor("a", F32), tensor("b", F16),
-                          scalar("scale", F32), scalar("carry", Bool, 1)},
-                         {tensor("y", I32), scalar("found", Bool)}};
-  Call call = {{at(1000, F32, {2, 3}), at(2000, F16, {2, 3}), Scalar{F32, 7}},
-               {at(3000, I32, {2, 3}), at(4000, Bool)}};
 };
 
 TEST_F(Bind, GivesAddressesValuesAndDefaults) {
@@ -111,7 +96,7 @@ TEST_F(Bind, RefusesAnotherDevice) {
   std::get<View>(call.arguments[1]).device = other.get();
   EXPECT_ERROR(bound(), "argument 'b' is on another device (CPU, 2 threads)");
   std::get<View>(call.arguments[1]).device = nullptr;
-  EXPECT_ERROR(bound(), "argument 'b' names no device");
+  EXPECT_NO_THROW(bound());
 }
 
 TEST_F(Bind, RefusesNullData) {
@@ -176,6 +161,109 @@ TEST_F(Bind, AnInPlaceArgumentCountsAsWritten) {
   makeYInPlace();
   call.arguments[2] = at(1020, F32);
   EXPECT_ERROR(bound(), "result 'y' overlaps argument 'scale'");
+}
+
+TEST_F(Bind, AFlagMayBeStoredAsAByteOrAFloat) {
+  call.arguments.emplace_back(at(4000, U8));
+  call.results[1] = at(4000, U8);
+  EXPECT_TRUE(bound().form.floatFlags.empty());
+  call.arguments[3] = call.results[1] = at(4000, F32);
+  EXPECT_EQ(bound().form.floatFlags, (std::vector<unsigned>{3, 5}));
+  EXPECT_TRUE(bound().form.isFlat());
+  call.results[1] = at(4000, I32);
+  EXPECT_ERROR(bound(), "result 'found' must have type bool, not i32");
+}
+
+TEST_F(Bind, RefusesANegativeValueWhereTheSignatureSays) {
+  signature.arguments[2].isNonNegative = true;
+  auto pass = [&](float value) {
+    call.arguments[2] = Scalar{F32, std::bit_cast<uint32_t>(value)};
+  };
+  for (float value : {0.0F, -0.0F, 1e-45F, INFINITY}) {
+    pass(value);
+    EXPECT_NO_THROW(bound()) << value;
+  }
+  for (float value : {-1e-45F, -INFINITY, NAN}) {
+    pass(value);
+    EXPECT_ERROR(bound(), "argument 'scale' must not be negative or NaN");
+  }
+}
+
+TEST_F(Bind, RefusesToWriteWhatIsReadOnly) {
+  std::get<View>(call.arguments[0]).isReadOnly = true;
+  EXPECT_NO_THROW(bound());
+  makeYInPlace();
+  EXPECT_ERROR(bound(), "argument 'a' is read-only");
+}
+
+TEST_F(Bind, AnUnreadTensorNeedsNoMemoryAndLeavesTheCallFlat) {
+  call.arguments[0] = at(0, F32, {2, 3}, {0, 0});
+  EXPECT_ERROR(bound(), "argument 'a' has elements, but a null address");
+  signature.arguments[0].isUnread = true;
+  EXPECT_TRUE(bound().form.isFlat());
+  EXPECT_EQ(bound().count, 6u);
+}
+
+TEST_F(Bind, RefusesStridesThatDoNotFit) {
+  call.arguments[0] = at(1000, F32, {2, 3}, {4});
+  EXPECT_ERROR(bound(), "argument 'a' has shape [2, 3], but 1 strides");
+  for (int64_t stride : {int64_t{-1001}, INT64_MAX, INT64_MIN}) {
+    call.arguments[0] = at(1000, F32, {2, 3}, {stride, 4});
+    EXPECT_ERROR(bound(), "with its strides is too large");
+  }
+}
+
+/// A call over all its axes is the same call, but takes no short cut.
+TEST_F(Bind, TheShortCutForFlatCallsChangesNothing) {
+  std::mt19937 random(3); // NOLINT(bugprone-random-generator-seed)
+  auto outcome = [&](const Rows &rows) {
+    call.rows = rows;
+    try {
+      BoundCall words = bound();
+      return testing::PrintToString(std::tuple(
+          words.form.alignment, words.form.isFlat(), words.rows, words.count,
+          words.argumentAddresses, words.argumentBits, words.resultAddresses));
+    } catch (const Error &error) {
+      return std::string(error.what());
+    }
+  };
+  auto place = [&](DType dtype, Words shape = {}) {
+    uint64_t address = 16 * (random() % 16);
+    View view = at(address + (random() % 4 == 0 ? random() % 16 : 0),
+                   random() % 40 == 0 ? F32 : dtype, std::move(shape));
+    view.isReadOnly = random() % 20 == 0;
+    return view;
+  };
+
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    call = {{place(F32, {2, 2}), place(F16, {2, 2}),
+             random() % 2 ? Operand(place(F32)) : Scalar{F32, random()},
+             random() % 2 ? Operand(place(Bool)) : Omitted{}},
+            {place(I32, {2, 2}), place(Bool)}};
+    signature.results[0] = tensor("y", I32);
+    if (random() % 2)
+      makeYInPlace();
+    std::string whole = outcome(Whole{});
+    ASSERT_EQ(whole, outcome(Axes{{0, 1}})) << "trial " << trial;
+    accepted += !whole.starts_with("k: ");
+  }
+  EXPECT_GT(accepted, 500);
+  EXPECT_LT(accepted, 2500);
+}
+
+TEST_F(Bind, LeavesNothingOfAnEarlierCall) {
+  Call other = {{List{at(1001, F16, {2, 2}, {2, 8})}, List{at(2000, F16)},
+                 at(5000, F32), at(4000, F32)},
+                {List{at(3000, I32, {2, 2})}, at(4000, F32, {1})},
+                Each{}};
+  BoundCall reused = tally::bind(signature, other, *device);
+  bindInto(reused, signature, call, *device);
+  EXPECT_EQ(reused.form, bound().form);
+  EXPECT_EQ(reused.argumentAddresses, (Words{1000, 2000, 0, 0}));
+  EXPECT_EQ(reused.count, 6u);
+  EXPECT_TRUE(reused.table.empty() && reused.extents.empty() &&
+              reused.strides.empty());
 }
 
 TEST(DType, ParsesEveryNameAndListsThemOtherwise) {

@@ -152,7 +152,8 @@ TEST_F(Cpu, ReportsAFailedAllocation) {
 TEST_F(Cpu, RefusesCodeThatIsNoObject) {
   Variant variant;
   variant.code = "not an object";
-  EXPECT_ERROR(device->load(variant), "cannot load host code: ");
+  EXPECT_ERROR(DeviceImpl::of(*device).load(variant),
+               "cannot load host code: ");
 }
 
 } // namespace

@@ -43,9 +43,13 @@ struct Theirs<DeviceAttribute> : std::type_identity<CUdevice_attribute> {};
 template <>
 struct Theirs<JitOption> : std::type_identity<CUjit_option> {};
 template <>
+struct Theirs<JitInput> : std::type_identity<CUjitInputType> {};
+template <>
 struct Theirs<CaptureMode> : std::type_identity<CUstreamCaptureMode> {};
 template <>
 struct Theirs<CaptureStatus> : std::type_identity<CUstreamCaptureStatus> {};
+template <>
+struct Theirs<PointerAttribute> : std::type_identity<CUpointer_attribute> {};
 template <>
 struct Theirs<const LaunchConfig> : std::type_identity<const CUlaunchConfig> {};
 
@@ -78,10 +82,26 @@ TEST(Driver, ConstantsMatchCudaH) {
   EXPECT_TRUE(same(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER));
   EXPECT_TRUE(
       same(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
+  EXPECT_TRUE(same(JitInput::Ptx, CU_JIT_INPUT_PTX));
   EXPECT_TRUE(same(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL));
   EXPECT_TRUE(same(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED));
   EXPECT_TRUE(same(CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE));
   EXPECT_TRUE(same(CaptureStatus::Active, CU_STREAM_CAPTURE_STATUS_ACTIVE));
+  EXPECT_TRUE(same(Result::NotInitialized, CUDA_ERROR_NOT_INITIALIZED));
+  EXPECT_TRUE(same(MemoryType::Pinned, CU_MEMORYTYPE_HOST));
+  EXPECT_TRUE(same(MemoryType::Device, CU_MEMORYTYPE_DEVICE));
+  EXPECT_TRUE(
+      same(PointerAttribute::MemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE));
+  EXPECT_TRUE(
+      same(PointerAttribute::IsManaged, CU_POINTER_ATTRIBUTE_IS_MANAGED));
+  EXPECT_TRUE(same(PointerAttribute::DeviceOrdinal,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL));
+  EXPECT_TRUE(same(LaunchAttributeId::ProgrammaticStreamSerialization,
+                   CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION));
+  EXPECT_TRUE(same(hostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP));
+  EXPECT_TRUE(same(eventDisableTiming, CU_EVENT_DISABLE_TIMING));
+  EXPECT_EQ(streamPerThread, reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
+  EXPECT_LT(reinterpret_cast<uintptr_t>(CU_STREAM_LEGACY), streamPerThread);
   EXPECT_TRUE(same(streamNonBlocking, CU_STREAM_NON_BLOCKING));
   EXPECT_TRUE(
       same(userObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
@@ -101,6 +121,10 @@ TEST(Driver, LaunchConfigMatchesCudaH) {
   COMPARE_FIELD(hStream);
   COMPARE_FIELD(attrs);
   COMPARE_FIELD(numAttrs);
+
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value),
+            offsetof(CUlaunchAttribute, value));
 }
 
 #else

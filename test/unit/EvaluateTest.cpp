@@ -8,6 +8,13 @@ namespace {
 using enum Term::Kind;
 constexpr uint64_t topBit = uint64_t{1} << 63;
 
+void evaluate(std::span<const Term> terms, const BoundCall &call,
+              const PlanFacts &facts, std::vector<uint64_t> &values) {
+  Evaluator evaluator(terms);
+  evaluator.start(call, facts, values);
+  evaluator.finish(call, facts, values);
+}
+
 uint64_t compute(Term::Kind kind, uint64_t a, uint64_t b = 0) {
   std::vector<Term> terms = {{Constant, a}, {Constant, b}, {kind, 0, 1}};
   std::vector<uint64_t> values;
@@ -22,8 +29,37 @@ TEST(Evaluate, ReadsTheFactsOfACall) {
                              {Scratch},         {StatesIn},
                              {StateCount},      {StateOut}};
   std::vector<uint64_t> values;
-  evaluate(terms, {1, {0, 2}, {3, 0}, {0, 4}}, {5, 6, 7, 8, 9, 10}, values);
+  evaluate(terms,
+           {.count = 1,
+            .argumentAddresses = {0, 2},
+            .argumentBits = {3, 0},
+            .resultAddresses = {0, 4}},
+           {5, 6, 7, 8, 9, 10}, values);
   EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}));
+}
+
+TEST(Evaluate, ReadsTheFactsOfRows) {
+  std::vector<Term> terms = {{Term::Kind::Rows}, {Extent, 1}, {Stride, 2},
+                             {Offsets},          {Table},     {Status}};
+  BoundCall call{};
+  call.extents = {0, 2};
+  call.strides = {0, 0, 3};
+  call.offsets = 4;
+  std::vector<uint64_t> values;
+  evaluate(terms, call, {.table = 5, .status = 6}, values);
+  EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6}));
+}
+
+TEST(Evaluate, OnlyWhatUsesTheWorkspaceWaitsForIt) {
+  std::vector<Term> terms = {{Scratch},   {Term::Kind::Rows},
+                             {Add, 1, 1}, {CeilPowerOfTwo, 2},
+                             {Add, 3, 0}, {Mul, 4, 2}};
+  Evaluator evaluator(terms);
+  std::vector<uint64_t> values;
+  evaluator.start({}, {}, values);
+  EXPECT_EQ(values, (std::vector<uint64_t>{0, 1, 2, 2, 0, 0}));
+  evaluator.finish({}, {.scratch = 10}, values);
+  EXPECT_EQ(values, (std::vector<uint64_t>{10, 1, 2, 2, 12, 24}));
 }
 
 TEST(Evaluate, WordsAreUnsignedAndWrap) {

@@ -126,10 +126,17 @@ TEST_F(Pieces, ADamagedStateIsRefused) {
   EXPECT_ERROR(finish(state), "does not hold the maximal subtrees");
 }
 
+TEST_F(Pieces, NeedAFlatCall) {
+  Call call = callOn(0, 1024);
+  std::get<View>(call.arguments[0]).strides = {8};
+  EXPECT_ERROR(reducePiece(sum, *stream, call, {0, 1024}),
+               "needs a call on one row whose tensors are dense");
+}
+
 TEST_F(Pieces, NeedAReduction) {
   Operand x = callOn(0, 1024).arguments[0];
-  EXPECT_ERROR(Kernel::fromLibrary("combine_sum", DType::F32)
-                   .reducePiece(*stream, {{x, x}, {x}}, {0, 1024}),
+  EXPECT_ERROR(reducePiece(Kernel::fromLibrary("combine_sum", DType::F32),
+                           *stream, {{x, x}, {x}}, {0, 1024}),
                "cannot run piece by piece");
 }
 
