@@ -99,6 +99,7 @@ static void measure(const Signature &signature, size_t position,
                     const Operand &operand, std::vector<int64_t> &extents) {
   const std::vector<int64_t> &axes = signature.space->operandAxes[position];
   std::vector<int64_t> wanted;
+  wanted.reserve(axes.size());
   for (int64_t axis : axes)
     wanted.push_back(axis == none ? 1 : extents[axis]);
   const View *view = std::get_if<View>(&operand);

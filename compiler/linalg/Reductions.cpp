@@ -11,13 +11,15 @@ using Values = RowWriter::Values;
 
 namespace {
 
-/// An order on numbers, in which a NaN neither wins nor loses.
+/// An order on numbers.
 struct Order {
   enum class Type : uint8_t { Float, Signed, Unsigned };
   Type type;
   bool greaterWins;
   /// Whether a number wins against an equal one that came earlier.
   bool laterWins;
+  /// Otherwise a NaN neither wins nor loses.
+  bool firstNaNWins = false;
 };
 
 /// `select(key wins against best, taken, accumulator)`.
@@ -100,9 +102,11 @@ FailureOr<Value> Reduction::writeFold(unsigned result, ValueRange terms) {
   Operation *op = nest.getYielded(result).getDefiningOp();
   auto join = [&](ValueRange operands) -> FailureOr<Values> {
     FailureOr<Value> total = operands.front();
-    for (Value operand : operands.drop_front())
-      if (failed(total = convertScalarOp(b, op, {*total, operand})))
+    for (Value operand : operands.drop_front()) {
+      total = convertScalarOp(b, op, {*total, operand});
+      if (failed(total))
         return failure();
+    }
     return Values{*total};
   };
   FailureOr<Values> rows =
@@ -140,8 +144,8 @@ static std::optional<Order> getOrder(Operation *comparison, bool truth) {
   return std::nullopt;
 }
 
-static Value writeWins(ImplicitLocOpBuilder &b, Order order, Value later,
-                       Value earlier) {
+static Value writeComparison(ImplicitLocOpBuilder &b, Order order, Value later,
+                             Value earlier) {
   if (!order.greaterWins)
     std::swap(later, earlier);
   if (order.type == Order::Type::Float)
@@ -154,6 +158,37 @@ static Value writeWins(ImplicitLocOpBuilder &b, Order order, Value later,
   return CmpIOp::create(b, order.laterWins ? uge : ugt, later, earlier);
 }
 
+static Value writeNot(ImplicitLocOpBuilder &b, Value truth) {
+  return XOrIOp::create(b, truth, ConstantOp::create(b, b.getBoolAttr(true)));
+}
+
+/// Makes `wins` true if `first` is NaN, or else false if `second` is.
+static Value overrideForNaN(ImplicitLocOpBuilder &b, Value wins, Value first,
+                            Value second) {
+  Value isNumber = writeNot(b, math::IsNaNOp::create(b, second));
+  Value unlessSecond = AndIOp::create(b, wins, isNumber);
+  return OrIOp::create(b, unlessSecond, math::IsNaNOp::create(b, first));
+}
+
+static Value writeWins(ImplicitLocOpBuilder &b, Order order, Value later,
+                       Value earlier) {
+  Value wins = writeComparison(b, order, later, earlier);
+  if (!order.firstNaNWins)
+    return wins;
+  return writeNot(b, overrideForNaN(b, writeNot(b, wins), earlier, later));
+}
+
+/// In `comparison & (number is not NaN)`: those two.
+static std::pair<Operation *, Value> matchNaNGuard(Value condition) {
+  if (auto both = condition.getDefiningOp<AndIOp>())
+    for (unsigned side : {0, 1})
+      if (auto test = both->getOperand(side).getDefiningOp<CmpFOp>();
+          test && test.getPredicate() == CmpFPredicate::ORD &&
+          test.getLhs() == test.getRhs())
+        return {both->getOperand(1 - side).getDefiningOp(), test.getLhs()};
+  return {condition.getDefiningOp(), Value()};
+}
+
 std::optional<Choice> Reduction::matchChoice(unsigned result) const {
   auto select = nest.getYielded(result).getDefiningOp<SelectOp>();
   if (!select)
@@ -162,8 +197,14 @@ std::optional<Choice> Reduction::matchChoice(unsigned result) const {
   bool takesIfTrue = kept == nest.getAccumulator(result);
   if (!takesIfTrue)
     std::swap(taken, kept);
-  Operation *comparison = select.getCondition().getDefiningOp();
-  std::optional<Order> order = getOrder(comparison, takesIfTrue);
+  auto [comparison, guarded] = matchNaNGuard(select.getCondition());
+  if (guarded && (!takesIfTrue || !isa_and_present<CmpFOp>(comparison)))
+    return std::nullopt;
+  // A guard needs an unordered comparison, whose opposite is an ordered one.
+  std::optional<Order> order = getOrder(comparison, takesIfTrue && !guarded);
+  if (order && guarded)
+    order = {order->type, !order->greaterWins, !order->laterWins,
+             /*firstNaNWins=*/true};
   if (!order || kept != nest.getAccumulator(result) || isCarried(taken))
     return std::nullopt;
   Value key = comparison->getOperand(0), best = comparison->getOperand(1);
@@ -171,7 +212,8 @@ std::optional<Choice> Reduction::matchChoice(unsigned result) const {
     std::swap(key, best);
     order->greaterWins = !order->greaterWins;
   }
-  if (isCarried(key) || !isCarried(best) || !isa<BlockArgument>(best))
+  if (isCarried(key) || !isCarried(best) || !isa<BlockArgument>(best) ||
+      (guarded && guarded != best))
     return std::nullopt;
   return Choice{*order, key, cast<BlockArgument>(best), taken};
 }
@@ -182,8 +224,9 @@ bool Reduction::tracksBest(const Choice &choice) const {
   if (std::optional<Choice> own = matchChoice(result))
     return own->best == choice.best && own->key == choice.key &&
            own->taken == choice.key && own->order.type == choice.order.type &&
-           own->order.greaterWins == choice.order.greaterWins;
-  if (matchFold(result) != Values{choice.key})
+           own->order.greaterWins == choice.order.greaterWins &&
+           own->order.firstNaNWins == choice.order.firstNaNWins;
+  if (choice.order.firstNaNWins || matchFold(result) != Values{choice.key})
     return false;
   Operation *op = nest.getYielded(result).getDefiningOp();
   bool isMaximum = choice.order.greaterWins;
@@ -243,15 +286,14 @@ FailureOr<Value> Reduction::writeChoice(unsigned result, const Choice &choice) {
   // The tree's first operand does not hold all the lower indices.
   auto pickWinner = [&](ValueRange states) {
     ValueRange lhs = states.take_front(Fields), rhs = states.take_back(Fields);
-    Order reversed = choice.order;
-    reversed.laterWins = !reversed.laterWins;
     Value isLater =
         CmpIOp::create(b, CmpIPredicate::sgt, rhs[Index], lhs[Index]);
     Value winsIfLater = writeWins(b, choice.order, rhs[Key], lhs[Key]);
-    Value winsIfEarlier = writeWins(b, reversed, rhs[Key], lhs[Key]);
+    Value winsIfEarlier =
+        writeNot(b, writeWins(b, choice.order, lhs[Key], rhs[Key]));
     Value wins = SelectOp::create(b, isLater, winsIfLater, winsIfEarlier);
-    if (choice.order.type == Order::Type::Float)
-      wins = OrIOp::create(b, wins, math::IsNaNOp::create(b, lhs[Key]));
+    if (choice.order.type == Order::Type::Float && !choice.order.firstNaNWins)
+      wins = overrideForNaN(b, wins, lhs[Key], rhs[Key]);
     Values winner;
     for (auto [left, right] : llvm::zip(lhs, rhs))
       winner.push_back(SelectOp::create(b, wins, right, left));
