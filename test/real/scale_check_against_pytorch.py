@@ -60,6 +60,7 @@ def unscale_with_tally(
         saved, out = Path(folder, "gradients.safetensors"), Path(folder, "out")
         save_file(gradients, saved)
         words = ["run", "scale_check", str(saved), f"scale={scale.item()!r}"]
+        words.append("each=true")
         options = ["--device", device, "--out", str(out), "--json"]
         done = subprocess.run(
             [tally, *words, *options], stdout=subprocess.PIPE, check=False

@@ -11,6 +11,10 @@ inline unsigned widthOf(DType dtype) { return bytesOf(dtype) * 8; }
 
 inline const llvm::fltSemantics &semanticsOf(DType dtype) {
   switch (dtype) {
+  case DType::F8E4M3FN:
+    return llvm::APFloat::Float8E4M3FN();
+  case DType::F8E5M2:
+    return llvm::APFloat::Float8E5M2();
   case DType::F16:
     return llvm::APFloat::IEEEhalf();
   case DType::BF16:

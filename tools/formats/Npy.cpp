@@ -172,44 +172,11 @@ static UnreadableTensor describeUnreadable(llvm::StringRef name,
   }
 }
 
-/// Copies elements to row-major order and to little-endian.
-template <typename Word>
-static void rearrange(const char *from, char *to, uint64_t count,
-                      const Header &header, llvm::endianness order) {
-  // The fastest axis of the result comes first.
-  Shape extents = {count}, strides = {1};
-  if (header.fortranOrder) {
-    extents.assign(header.shape.rbegin(), header.shape.rend());
-    strides.clear();
-    uint64_t stride = count;
-    for (uint64_t extent : extents)
-      strides.push_back(stride /= extent);
-  }
-  Shape index(extents.size());
-  for (uint64_t target = 0, source = 0; target < count; ++target) {
-    auto word =
-        llvm::support::endian::read<Word>(from + source * sizeof(Word), order);
-    std::memcpy(to + target * sizeof(Word), &word, sizeof(Word));
-    for (size_t axis = 0; axis < extents.size(); ++axis) {
-      source += strides[axis];
-      if (++index[axis] < extents[axis])
-        break;
-      source -= extents[axis] * strides[axis];
-      index[axis] = 0;
-    }
-  }
-}
-
-static Bytes normalize(const Bytes &stored, DType dtype, const Header &header) {
-  bool isBig = header.descr.starts_with(">");
-  if (stored.data.empty() || (!isBig && !header.fortranOrder))
-    return stored;
-  constexpr std::array byLog2Size = {rearrange<uint8_t>, rearrange<uint16_t>,
-                                     rearrange<uint32_t>, rearrange<uint64_t>};
-  return Bytes::create(stored.data.size(), [&](char *memory) {
-    byLog2Size[llvm::Log2_32(bytesOf(dtype))](
-        stored.data.data(), memory, stored.data.size() / bytesOf(dtype), header,
-        isBig ? llvm::endianness::big : llvm::endianness::little);
+static Bytes swapBytes(const Bytes &stored, size_t size) {
+  return Bytes::create(stored.data.size(), [&](char *target) {
+    for (const char *source = stored.data.begin(); source != stored.data.end();
+         source += size)
+      target = std::reverse_copy(source, source + size, target);
   });
 }
 
@@ -256,13 +223,16 @@ TensorFile parseNpy(const Bytes &bytes, llvm::StringRef name) {
   if (stored.data.size() > needed)
     fail("has {0} after its array, {1}",
          countOf(stored.data.size() - needed, "more byte"), type);
+  if (header.descr.starts_with(">"))
+    stored = swapBytes(stored, bytesOf(*dtype));
   file.tensors.push_back(
-      {name.str(), *dtype, header.shape, normalize(stored, *dtype, header)});
+      {name.str(), *dtype, header.shape, stored, header.fortranOrder});
   return file;
 }
 
 void writeNpy(llvm::raw_ostream &stream, const Tensor &tensor) {
-  assert(npyCanHold(tensor.dtype) && tensor.shape.size() <= maxRank);
+  assert(npyCanHold(tensor.dtype) && !tensor.isColumnMajor &&
+         tensor.shape.size() <= maxRank);
   std::string header = "{'descr': '";
   header += bytesOf(tensor.dtype) == 1 ? '|' : '<';
   header += typeCodeOf(tensor.dtype) + "', 'fortran_order': False, 'shape': (";

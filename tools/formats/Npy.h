@@ -11,10 +11,13 @@ namespace tally::formats {
 
 bool isNpy(llvm::StringRef contents);
 
-/// Copies the elements only if they are big-endian or in Fortran order.
+/// Copies the elements only if they are big-endian.
 TensorFile parseNpy(const Bytes &bytes, llvm::StringRef name);
 
-constexpr bool npyCanHold(DType dtype) { return dtype != DType::BF16; }
+constexpr bool npyCanHold(DType dtype) {
+  return dtype != DType::BF16 && dtype != DType::F8E4M3FN &&
+         dtype != DType::F8E5M2;
+}
 
 void writeNpy(llvm::raw_ostream &stream, const Tensor &tensor);
 

@@ -33,6 +33,10 @@ struct Entry {
 } // namespace
 
 static std::string typeNameOf(DType dtype) {
+  if (dtype == DType::F8E4M3FN)
+    return "F8_E4M3";
+  if (dtype == DType::F8E5M2)
+    return "F8_E5M2";
   return llvm::StringRef(nameOf(dtype)).upper();
 }
 
@@ -108,7 +112,7 @@ static void checkLayout(llvm::ArrayRef<Entry> entries, uint64_t dataSize) {
 }
 
 static UnreadableTensor describeUnreadable(const Entry &entry) {
-  // F8_E4M3, F4, C64 and their like.
+  // F8_E8M0, F4, C64 and their like.
   bool isFloat = llvm::StringRef(entry.typeName).find_first_of("FC") == 0;
   return {entry.name,
           llvm::formatv("the type {0}, {1}", quote(entry.typeName),

@@ -73,13 +73,16 @@ static Scalar parseFloat(llvm::StringRef text, DType dtype) {
   const llvm::fltSemantics &semantics = semanticsOf(dtype);
   if (std::isnan(roughly))
     return toScalar(APFloat::getQNaN(semantics), dtype);
-  if (std::isinf(roughly))
+  if (std::isinf(roughly)) {
+    if (!APFloat::semanticsHasInf(semantics))
+      fail("{0} has no infinity", nameOf(dtype));
     return toScalar(APFloat::getInf(semantics, roughly < 0), dtype);
+  }
 
   APFloat value(semantics);
   APFloat::opStatus status = llvm::cantFail(
       value.convertFromString(number, APFloat::rmNearestTiesToEven));
-  if (value.isInfinity())
+  if (!value.isFinite())
     fail("{0} is out of range for {1}, whose largest value is {2}", text,
          nameOf(dtype),
          formatScalar(toScalar(APFloat::getLargest(semantics), dtype)));

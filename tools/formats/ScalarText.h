@@ -3,11 +3,12 @@
 #ifndef TALLY_TOOLS_FORMATS_SCALARTEXT_H
 #define TALLY_TOOLS_FORMATS_SCALARTEXT_H
 
-#include "runtime/Call.h"
+#include "tally/Call.h"
 #include "tools/formats/Tensor.h"
 
 namespace tally::formats {
 
+/// By its position in memory.
 Scalar elementOf(const Tensor &tensor, uint64_t index);
 
 /// Rounds a decimal number once. Throws if it is out of the type's range, or

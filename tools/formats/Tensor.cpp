@@ -10,6 +10,48 @@ Bytes Bytes::create(size_t size, llvm::function_ref<void(char *)> fill) {
   return {{memory.get(), size}, memory};
 }
 
+std::vector<int64_t> Tensor::strides() const {
+  if (!isColumnMajor)
+    return {};
+  std::vector<int64_t> result;
+  uint64_t stride = bytesOf(dtype);
+  for (uint64_t extent : shape)
+    result.push_back(
+        static_cast<int64_t>(std::exchange(stride, stride * extent)));
+  return result;
+}
+
+Tensor Tensor::slice(uint64_t begin, uint64_t end) const {
+  uint64_t size = bytesOf(dtype);
+  if (!isColumnMajor || begin == end)
+    return {name, dtype, {end - begin}, bytes.slice(begin * size, end * size)};
+
+  std::vector<int64_t> steps = strides();
+  Shape index(shape.size());
+  uint64_t source = 0;
+  for (uint64_t axis = shape.size(), rest = begin; axis-- > 0;) {
+    index[axis] = std::exchange(rest, rest / shape[axis]) % shape[axis];
+    source += index[axis] * steps[axis];
+  }
+  auto gather = [&](char *target) {
+    for (uint64_t element = begin; element < end; ++element, target += size) {
+      std::memcpy(target, bytes.data.data() + source, size);
+      for (size_t axis = shape.size(); axis-- > 0; index[axis] = 0) {
+        source += steps[axis];
+        if (++index[axis] < shape[axis])
+          break;
+        source -= shape[axis] * steps[axis];
+      }
+    }
+  };
+  return {
+      name, dtype, {end - begin}, Bytes::create((end - begin) * size, gather)};
+}
+
+Tensor Tensor::toRowMajor() const {
+  return {name, dtype, shape, slice(0, count()).bytes};
+}
+
 uint64_t byteSizeOf(DType dtype, llvm::ArrayRef<uint64_t> shape) {
   if (llvm::is_contained(shape, 0))
     return 0;

@@ -32,14 +32,24 @@ struct Bytes {
   }
 };
 
-/// An array on the host: little-endian, in row-major order.
+/// A dense, little-endian array on the host.
 struct Tensor {
   std::string name;
   DType dtype = DType::F32;
   Shape shape;
   Bytes bytes;
+  /// Whether the first index varies fastest in memory, as in Fortran.
+  bool isColumnMajor = false;
 
   uint64_t count() const { return bytes.data.size() / bytesOf(dtype); }
+
+  /// In bytes. None for row-major order.
+  std::vector<int64_t> strides() const;
+
+  /// The elements with these row-major numbers, as an array of rank 1. Copies
+  /// them only if the tensor is column-major.
+  Tensor slice(uint64_t begin, uint64_t end) const;
+  Tensor toRowMajor() const;
 };
 
 /// The size of such an array. Throws if that does not fit in 64 bits.

@@ -80,6 +80,11 @@ static TensorFile parse(const Bytes &bytes, llvm::StringRef stem) {
   fail("is neither a .npy nor a .safetensors file");
 }
 
+bool hasTensorExtension(llvm::StringRef path) {
+  return path.ends_with_insensitive(".npy") ||
+         path.ends_with_insensitive(".safetensors");
+}
+
 TensorFile readTensorFile(const std::string &path) {
   Bytes bytes = readFile(path);
   TensorFile file = withContext(

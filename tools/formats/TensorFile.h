@@ -38,6 +38,9 @@ struct TensorFile {
 /// an Error that names the file, and the tensor if one is at fault.
 TensorFile readTensorFile(const std::string &path);
 
+/// Whether a path ends in .npy or .safetensors.
+bool hasTensorExtension(llvm::StringRef path);
+
 /// Says what a file is, if people mistake that kind for one that Tally reads.
 std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents);
 

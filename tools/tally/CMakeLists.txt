@@ -4,8 +4,11 @@ add_executable(TallyCli
   Arguments.cpp
   CommandLine.cpp
   Compile.cpp
+  CompileExecutable.cpp
   Console.cpp
   FileSearch.cpp
+  Health.cpp
+  Inputs.cpp
   Jobs.cpp
   KernelFamily.cpp
   Launcher.cpp
@@ -14,12 +17,16 @@ add_executable(TallyCli
   PlanJson.cpp
   PlanReport.cpp
   ResultFiles.cpp
+  ResultViews.cpp
+  RowSettings.cpp
   Run.cpp
+  RunReport.cpp
+  SampleCall.cpp
   Scan.cpp
   ScanReport.cpp)
 set_target_properties(TallyCli PROPERTIES OUTPUT_NAME tally)
 target_link_libraries(TallyCli PRIVATE CLI11::CLI11 Tally TallyFormats)
 # Optimising CLI11 takes long and gains nothing.
-set_source_files_properties(CommandLine.cpp PROPERTIES
-  COMPILE_DEFINITIONS TALLY_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O0)
+set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(CommandLine.cpp CompileExecutable.cpp PROPERTIES
+  COMPILE_DEFINITIONS TALLY_VERSION="${PROJECT_VERSION}")

@@ -56,7 +56,7 @@ static void addKernelOptions(CLI::App &command, KernelOptions &options,
                              const std::string &wordsDescription) {
   command
       .add_option("KERNEL", options.kernel,
-                  "FILE.mlir, FILE.mlir:name, or one of " +
+                  "A .mlir or executable FILE, FILE:name, or one of " +
                       llvm::join(Kernel::libraryNames(), ", "))
       ->required();
   command.add_option("ARGUMENT", options.words, wordsDescription);
@@ -85,11 +85,14 @@ static void addDeviceOptions(CLI::App &command, DeviceOptions &options) {
 
 static CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
   CLI::App &command = *app.add_subcommand("compile", "Print a kernel's code");
-  addKernelOptions(command, options,
-                   "For a library kernel, dtype=TYPE (default: f32) and "
-                   "accumulator=TYPE; for a tile target, shape=N,N...");
+  addKernelOptions(
+      command, options,
+      "For a library kernel, dtype=TYPE (default: f32) and "
+      "accumulator=TYPE; for the kind of call, shape=N,N..., "
+      "axis=A,A..., offsets=TYPE, list=true|TYPE,TYPE... and each=true");
   command.add_option("--target", options.target,
-                     "cpu (the default), a GPU such as sm_90, or a tile "
+                     "cpu (the default), x86-64-v3 or x86-64-v4, a GPU such as "
+                     "sm_90, or a tile "
                      "machine: ipu-mk1, ipu-mk2 or ipu<...>");
   addChoice(command, "--emit", options.emit,
             {{"source", Emit::Source},
@@ -99,7 +102,8 @@ static CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
              {"asm", Emit::Asm},
              {"poplar", Emit::Poplar},
              {"plan", Emit::Plan},
-             {"report", Emit::Report}},
+             {"report", Emit::Report},
+             {"executable", Emit::Executable}},
             "What to print (default: asm, which for a GPU is PTX; for a tile "
             "target, report)");
   addChoice(command, "--alignment", options.alignment,
@@ -107,6 +111,12 @@ static CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
              {"element", Alignment::Element},
              {"byte", Alignment::Byte}},
             "What the code assumes of addresses (default: vector, 16 bytes)");
+  command
+      .add_option("--form", options.forms,
+                  "For --emit executable, which also takes more kernels and "
+                  "lists of types and targets: another kind of call")
+      ->allow_extra_args(false)
+      ->type_name("FORM");
   command
       .add_option("-o", options.output,
                   "Write to this file or, for --emit poplar, into this folder")
@@ -119,8 +129,9 @@ static CLI::App &addRun(CLI::App &app, RunOptions &options) {
   CLI::App &command =
       *app.add_subcommand("run", "Run a kernel on .npy or .safetensors files");
   addKernelOptions(command, options,
-                   "A file for each tensor, in order, and NAME=VALUE for "
-                   "each scalar");
+                   "A file for each tensor, in order; NAME=VALUE or NAME=FILE "
+                   "for each scalar; and for a result from each row, "
+                   "axis=A,A..., offsets=FILE or each=true");
   addDeviceOptions(command, options.device);
   addText(command, "--out", options.outputFolder, "DIR",
           "Write the results into this folder");

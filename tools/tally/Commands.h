@@ -20,7 +20,7 @@ struct DeviceOptions {
 };
 
 struct KernelOptions {
-  /// A library name, FILE.mlir or FILE.mlir:name.
+  /// A library name, or a .mlir or executable FILE or FILE:name.
   std::string kernel;
   /// Files and NAME=VALUE settings.
   std::vector<std::string> words = {};
@@ -37,13 +37,15 @@ enum class Emit : uint8_t {
   Asm,
   Poplar,
   Plan,
-  Report
+  Report,
+  Executable
 };
 
 struct CompileOptions : KernelOptions {
   std::string target = "cpu";
   std::optional<Emit> emit;
   std::optional<Alignment> alignment;
+  std::vector<std::string> forms;
   std::string output = "-";
   bool json = false;
 };
@@ -63,6 +65,7 @@ struct ScanOptions {
 
 /// Each throws an Error when it cannot go on.
 ExitStatus compile(const CompileOptions &options);
+ExitStatus compileToExecutable(const CompileOptions &options);
 ExitStatus run(const RunOptions &options);
 ExitStatus scan(const ScanOptions &options);
 

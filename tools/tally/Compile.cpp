@@ -6,27 +6,13 @@
 #include "tools/tally/KernelFamily.h"
 #include "tools/tally/PlanJson.h"
 #include "tools/tally/PlanReport.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "tools/tally/SampleCall.h"
 
 #include <filesystem>
 
 using namespace tally::formats;
 
 namespace tally::cli {
-
-static uint64_t elementsOfShape(llvm::StringRef shape) {
-  uint64_t elements = 1;
-  for (llvm::StringRef word : llvm::split(shape, ',')) {
-    uint64_t extent = 0;
-    if (word.getAsInteger(10, extent))
-      fail("shape= takes sizes such as 1024,768, not {0}", quote(shape));
-    elements = llvm::SaturatingMultiply(elements, extent);
-  }
-  if (elements > std::numeric_limits<uint64_t>::max() / bytesOf(DType::I64))
-    fail("shape={0} is too large to address", shape);
-  return elements;
-}
 
 static OutputFile textFile(std::string path, std::string text) {
   return {std::move(path), [text = std::move(text)](llvm::raw_ostream &stream) {
@@ -65,14 +51,17 @@ private:
       fail("compile takes one kernel and no data, but was also given {0}",
            quote(arguments.files.front()));
     family.takeAccumulator(arguments);
-    if (family.isLibrary())
+    auto listTypes = takeListTypes(arguments);
+    if (family.isLibrary()) {
       if (std::optional<std::string> name = arguments.take("dtype"))
         dtype = withContext("dtype", [&] { return parseDType(*name); });
-    if (std::optional<std::string> shape = arguments.take("shape"))
-      shapeElements = elementsOfShape(*shape);
+      else if (listTypes)
+        dtype = joinTypes(*listTypes);
+    }
+    sample.emplace(arguments, kernel().signature(), listTypes);
     if (!arguments.settings.empty())
-      fail("compile does not take {0}=; it takes dtype= and accumulator= for a "
-           "library kernel, and shape= for a tile target",
+      fail("compile does not take {0}=; it takes shape=, axis=, offsets=, "
+           "list= and each=, and for a library kernel dtype= and accumulator=",
            arguments.settings.begin()->first);
   }
 
@@ -84,13 +73,14 @@ private:
     needsTiles(emit == Emit::Poplar, "--emit poplar");
     needsTiles(emit == Emit::Plan, "--emit plan");
     needsTiles(emit == Emit::Report, "--emit report");
-    needsTiles(shapeElements.has_value(), "shape=");
     needsTiles(options.mapping.has_value(), "--mapping");
-    if (emit == Emit::Ptx && (isForTiles || options.target == "cpu"))
+    if (emit == Emit::Ptx && !options.target.starts_with("sm_"))
       fail("--emit ptx needs a GPU target, such as --target sm_90");
     if (options.alignment && isForTiles)
       fail("--alignment is not for a tile target, which lays out its own "
            "memory");
+    if (!options.forms.empty())
+      fail("--form needs --emit executable");
     if (options.json && emit != Emit::Report)
       fail("--json needs --emit report");
   }
@@ -112,6 +102,8 @@ private:
       return planAsJson();
     case Emit::Report:
       return options.json ? formatReportAsJson(plan()) : formatReport(plan());
+    case Emit::Executable:
+      break;
     }
     llvm_unreachable("every choice is handled");
   }
@@ -120,20 +112,22 @@ private:
 
   std::string code(Format format) {
     if (isForTiles)
-      return emitForTiles(kernel(), options.target, length(), format);
-    return kernel().emit(options.target, format,
-                         options.alignment.value_or(Alignment::Vector));
+      return emitForTiles(kernel(), options.target, tileRows(), format);
+    VariantKey key = sample->keyFor(kernel().signature(), family.isLibrary());
+    key.form.alignment = options.alignment.value_or(key.form.alignment);
+    return emitVariant(kernel(), options.target, format, key);
   }
 
-  TilePlan plan() { return planForTiles(kernel(), options.target, length()); }
+  TilePlan plan() { return planForTiles(kernel(), options.target, tileRows()); }
 
   std::string planAsJson() {
-    return formatPlan(kernel().signature(), length(), plan());
+    return formatPlan(kernel().signature(), tileRows(), plan());
   }
 
-  uint64_t length() const {
-    if (shapeElements)
-      return *shapeElements;
+  TileRows tileRows() {
+    if (std::optional<TileRows> rows =
+            sample->tileRowsFor(kernel().signature()))
+      return *rows;
     if (!family.mapping())
       fail("a tile target needs shape=, such as shape=1024,768, or --mapping");
     return llvm::sum_of(elementsByTile(*family.mapping()));
@@ -144,12 +138,14 @@ private:
   bool isForTiles;
   Emit emit;
   DType dtype = DType::F32;
-  std::optional<uint64_t> shapeElements;
+  std::optional<SampleCall> sample;
 };
 
 } // namespace
 
 ExitStatus compile(const CompileOptions &options) {
+  if (options.emit == Emit::Executable)
+    return compileToExecutable(options);
   Compiler(options).write();
   return ExitStatus::Success;
 }

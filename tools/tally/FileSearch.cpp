@@ -17,8 +17,7 @@ namespace tally::cli {
 static bool hasScannedName(llvm::StringRef path) {
   llvm::StringRef name = llvm::sys::path::filename(path);
   // An index may name a variant, as in model.safetensors.index.fp16.json.
-  return name.ends_with_insensitive(".npy") ||
-         name.ends_with_insensitive(".safetensors") ||
+  return hasTensorExtension(name) ||
          (name.contains_insensitive(".safetensors.index.") &&
           name.ends_with_insensitive(".json"));
 }

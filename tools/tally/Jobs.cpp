@@ -1,151 +1,140 @@
 #include "tools/tally/Jobs.h"
 
+#include "runtime/IterationSpace.h"
+#include "runtime/Numbers.h"
 #include "tools/formats/ScalarText.h"
 #include "tools/formats/Text.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace tally::formats;
 
 namespace tally::cli {
 
-using Settings = std::map<std::string, std::string>;
-
-static void checkHasPartners(const TensorFile &file, const TensorFile &other) {
-  for (const Tensor &tensor : file.tensors)
-    if (!other.find(tensor.name))
-      fail("{0}: has no tensor of that name in {1} to pair with",
-           file.locate(tensor.name), printable(other.path));
+[[noreturn]] static void refuseType(const TensorFile &file,
+                                    const Tensor &tensor,
+                                    const Parameter &argument, DType wanted) {
+  fail("{0}: holds {1}, but argument '{2}' takes {3}", file.locate(tensor.name),
+       nameOf(tensor.dtype), argument.name, nameOf(wanted));
 }
 
-static void checkFiles(llvm::ArrayRef<TensorFile> files) {
-  if (files.empty())
-    fail("run needs a .npy or .safetensors file for each tensor argument");
-  for (const TensorFile &file : files) {
-    if (!file.unreadable.empty())
-      fail("{0}", file.explain(file.unreadable.front()));
-    if (file.tensors.empty())
-      fail("{0}: holds no tensors", printable(file.path));
-  }
-  const TensorFile &first = files.front();
-  for (const TensorFile &file : files.drop_front()) {
-    if (file.isList != first.isList)
-      fail("cannot pair {0} with {1}: give only .npy or only .safetensors",
-           printable(first.path), printable(file.path));
-    if (file.isList) {
-      checkHasPartners(first, file);
-      checkHasPartners(file, first);
+namespace {
+
+class Planner {
+public:
+  Planner(KernelFamily &family, const Inputs &inputs)
+      : family(family), inputs(inputs), lead(inputs.lead()) {}
+
+  std::vector<Job> plan() {
+    llvm::MapVector<DType, std::vector<size_t>> byType;
+    for (auto [position, tensor] : llvm::enumerate(lead.tensors))
+      byType[tensor.dtype].push_back(position);
+    // A library kernel that refuses a type should name a tensor of it.
+    for (const auto &[dtype, members] : byType)
+      withContext(locate(members), [&] { family.forType(dtype); });
+
+    std::vector<Job> jobs;
+    if (inputs.each && !byType.empty()) {
+      for (const auto &[dtype, members] : byType)
+        jobs.push_back(planJob(dtype, members));
+      return jobs;
     }
+    DType dtype = DType::F32;
+    if (family.isLibrary() || byType.size() == 1)
+      dtype = withContext(lead.path, [&] {
+        return joinTypes(llvm::to_vector(llvm::make_first_range(byType)));
+      });
+    auto all = llvm::seq(lead.tensors.size());
+    return {planJob(dtype, {all.begin(), all.end()})};
   }
-}
 
-static std::vector<std::string> argumentNames(const Signature &signature,
-                                              bool ofTensors) {
-  std::vector<std::string> names;
-  for (const Parameter &argument : signature.arguments)
-    if (argument.isTensor == ofTensors)
-      names.push_back(argument.name);
-  return names;
-}
-
-/// Checks a setting that names no argument of the kernel.
-static void checkOtherSetting(const Signature &signature, bool isList,
-                              llvm::StringRef name, llvm::StringRef value) {
-  if (name == "each") {
-    Scalar each =
-        withContext(name, [&] { return parseScalar(value, DType::Bool); });
-    if (isList && !each.bits)
-      fail("each=false, one result for a whole list, is not supported: each "
-           "tensor gets its own result");
-    return;
+private:
+  std::string locate(llvm::ArrayRef<size_t> members) const {
+    return lead.locate(lead.tensors[members.front()].name);
   }
-  if (name == "axis" || name == "offsets")
-    fail("{0}= is not supported: a kernel covers all of each tensor", name);
-  if (name == "dtype" || name == "shape")
-    fail("run does not take {0}=; it reads that from the data", name);
-  if (name == "accumulator")
-    fail("accumulator= is for library kernels; a .mlir file states its types");
-  std::vector<std::string> scalars = argumentNames(signature, false);
-  fail("{0} has no argument '{1}'; {2}", signature.name, name,
-       scalars.empty() ? "it takes no scalars"
-                       : "its scalars are: " + llvm::join(scalars, ", "));
-}
 
-/// The checks that do not depend on element types.
-static void checkUsage(const Signature &signature,
-                       llvm::ArrayRef<TensorFile> files,
-                       const Settings &settings) {
-  std::vector<std::string> tensors = argumentNames(signature, true);
-  std::vector<std::string> scalars = argumentNames(signature, false);
-  for (const auto &[name, value] : settings) {
-    if (llvm::is_contained(tensors, name))
-      fail("argument '{0}' is a tensor: give its file without {0}=", name);
-    if (!llvm::is_contained(scalars, name))
-      checkOtherSetting(signature, files.front().isList, name, value);
+  Job planJob(DType dtype, std::vector<size_t> members) {
+    Job job{family.forType(dtype), {}, std::move(members)};
+    const Signature &signature = job.kernel.signature();
+    for (const Parameter &argument : signature.arguments)
+      job.call.arguments.push_back(operandFor(job, argument));
+    if (inputs.axes)
+      job.call.rows = *inputs.axes;
+    else if (inputs.offsets)
+      job.call.rows = inputs.offsets->tensors.front();
+    else if (inputs.each)
+      job.call.rows = Each{};
+    job.call.keepsMemberTypes = family.isLibrary();
+    return job;
   }
-  if (files.size() != tensors.size())
-    fail("{0} takes {1} ({2}), but was given {3}", signature.name,
-         countOf(tensors.size(), "file"), llvm::join(tensors, ", "),
-         files.size());
-  for (const Parameter &argument : signature.arguments)
-    if (!argument.isTensor && !argument.defaultBits &&
-        !settings.contains(argument.name))
-      fail("{0} needs argument '{1}': add {1}=VALUE", signature.name,
-           argument.name);
-}
 
-static HostOperand scalarFor(const Parameter &argument,
-                             const Settings &settings) {
-  auto setting = settings.find(argument.name);
-  if (setting == settings.end())
-    return Omitted{};
-  return withContext("argument " + quote(argument.name), [&] {
-    return parseScalar(setting->second, argument.dtype);
-  });
-}
+  HostOperand operandFor(const Job &job, const Parameter &argument) const {
+    if (auto value = inputs.values.find(argument.name);
+        value != inputs.values.end())
+      return withContext(
+          (inputs.each && !job.members.empty() ? locate(job.members)
+                                               : lead.path) +
+              ": argument " + quote(argument.name),
+          [&] { return parseScalar(value->second, argument.dtype); });
+    auto found = inputs.files.find(argument.name);
+    if (found == inputs.files.end())
+      return Omitted{};
+    const TensorFile &file = found->second;
+    if (argument.isTensor && inputs.areLists)
+      return listFor(job, argument, file);
 
-/// `lead` is a tensor of the first file, which the others must match.
-static const Tensor &tensorFor(const Parameter &argument,
-                               const TensorFile &file, const Tensor &lead) {
-  const Tensor &tensor =
-      file.isList ? *file.find(lead.name) : file.tensors.front();
-  if (tensor.dtype != argument.dtype)
-    fail("{0}: holds {1}, but argument '{2}' takes {3}",
-         file.locate(tensor.name), nameOf(tensor.dtype), argument.name,
-         nameOf(argument.dtype));
-  if (tensor.shape != lead.shape)
-    fail("{0}: has the shape {1}, but argument '{2}' needs the first file's, "
-         "{3}",
-         file.locate(tensor.name), formatShape(tensor.shape), argument.name,
-         formatShape(lead.shape));
-  return tensor;
-}
+    const Tensor &tensor = file.tensors.front();
+    if (job.kernel.signature().space ? !takesInSpace(argument, tensor.dtype)
+                                     : tensor.dtype != argument.dtype)
+      refuseType(file, tensor, argument, argument.dtype);
+    return inputs.each ? pickRows(job, file) : tensor;
+  }
 
-std::vector<Job> planJobs(KernelFamily &family,
-                          llvm::ArrayRef<TensorFile> files,
-                          const Settings &settings) {
-  checkFiles(files);
-  std::vector<Job> jobs;
-  for (const Tensor &lead : files.front().tensors) {
-    // The types of a library kernel come from this tensor, so errors name it.
-    std::string place = files.front().locate(lead.name);
-    Kernel kernel =
-        withContext(place, [&] { return family.forType(lead.dtype); });
-    if (jobs.empty())
-      checkUsage(kernel.signature(), files, settings);
-
-    std::vector<HostOperand> arguments;
-    const TensorFile *nextFile = files.begin();
-    for (const Parameter &argument : kernel.signature().arguments) {
-      if (argument.isTensor)
-        arguments.emplace_back(tensorFor(argument, *nextFile++, lead));
-      else
-        arguments.push_back(
-            withContext(place, [&] { return scalarFor(argument, settings); }));
+  HostList listFor(const Job &job, const Parameter &argument,
+                   const TensorFile &file) const {
+    HostList list;
+    for (size_t member : job.members) {
+      const Tensor &tensor = list.emplace_back(file.tensors[member]);
+      DType partner = lead.tensors[member].dtype;
+      if (family.isLibrary() && tensor.dtype != partner)
+        refuseType(file, tensor, argument, partner);
+      // With each=true, the call says which integers it takes for floats.
+      bool isSameKind = isFloat(tensor.dtype) == isFloat(argument.dtype);
+      if (isSameKind ? !holdsAll(argument.dtype, tensor.dtype)
+                     : !inputs.each || isFloat(tensor.dtype))
+        refuseType(file, tensor, argument, argument.dtype);
     }
-    jobs.push_back({lead.name, kernel, std::move(arguments)});
+    return list;
   }
-  return jobs;
+
+  /// The job's own part of a scalar that is given for each tensor of a list.
+  Tensor pickRows(const Job &job, const TensorFile &file) const {
+    const Tensor &all = file.tensors.front();
+    if (all.count() == 1)
+      return all;
+    if (all.shape != Shape{lead.tensors.size()})
+      fail("{0}: has the shape {1}, but each=true needs one value, or one for "
+           "each of {2}",
+           printable(file.path), formatShape(all.shape),
+           countOf(lead.tensors.size(), "tensor"));
+    size_t size = bytesOf(all.dtype);
+    Bytes bytes = Bytes::create(job.members.size() * size, [&](char *next) {
+      for (size_t member : job.members)
+        next = llvm::copy(all.bytes.data.substr(member * size, size), next);
+    });
+    return {all.name, all.dtype, {job.members.size()}, bytes};
+  }
+
+  KernelFamily &family;
+  const Inputs &inputs;
+  const TensorFile &lead;
+};
+
+} // namespace
+
+std::vector<Job> planJobs(KernelFamily &family, const Inputs &inputs) {
+  return Planner(family, inputs).plan();
 }
 
 } // namespace tally::cli

@@ -1,24 +1,23 @@
 #ifndef TALLY_TOOLS_TALLY_JOBS_H
 #define TALLY_TOOLS_TALLY_JOBS_H
 
-#include "tools/formats/TensorFile.h"
-#include "tools/tally/KernelFamily.h"
+#include "tools/tally/Inputs.h"
 #include "tools/tally/Launcher.h"
 
 namespace tally::cli {
 
-/// One launch of `tally run`: on the arrays, or on the tensors of one name.
+/// One call of `tally run`.
 struct Job {
-  std::string name;
   Kernel kernel;
-  std::vector<HostOperand> arguments;
+  HostCall call;
+  /// For lists: the positions in them of the tensors that the call takes.
+  std::vector<size_t> members;
 };
 
-/// Matches files and settings to the kernel's arguments, and returns at least
-/// one job, sorted by name. Throws if any of them could not run.
-std::vector<Job> planJobs(KernelFamily &family,
-                          llvm::ArrayRef<formats::TensorFile> files,
-                          const std::map<std::string, std::string> &settings);
+/// One job, or with `each=true` one for each element type, so that a tensor
+/// gets the kernel that it would get alone. Throws if a type or a value is
+/// wrong.
+std::vector<Job> planJobs(KernelFamily &family, const Inputs &inputs);
 
 } // namespace tally::cli
 

@@ -2,6 +2,7 @@
 
 #include "runtime/tile/TileDevice.h"
 #include "tools/formats/Text.h"
+#include "tools/tally/ResultViews.h"
 
 using namespace tally::formats;
 
@@ -36,120 +37,191 @@ static std::string optionNameOf(const Device &device) {
   return device.isHost() ? "cpu" : "cuda";
 }
 
+bool Launcher::isChecking() const {
+  const TileOptions *tiles = tileOptionsOf(*device);
+  return tiles && tiles->checking;
+}
+
 std::string Launcher::describeDevice() const {
-  return optionNameOf(*device) + " (" + device->description() + ")";
+  return optionNameOf(*device) + " (" + device->description() +
+         (isChecking() ? ", checked)" : ")");
 }
 
 void Launcher::describeDevice(JsonWriter &json) const {
   json.textAttribute("device", optionNameOf(*device));
   json.textAttribute("device_name", device->description());
+  if (isChecking())
+    json.attribute("checked", true);
 }
 
-View Launcher::reserve(size_t position, DType dtype, uint64_t count) {
+static uint64_t sizeOf(const View &view) {
+  return byteSizeOf(view.dtype, view.shape);
+}
+
+/// The bytes from the start of one view to that of another.
+static uint64_t distance(const View &from, const View &to) {
+  return static_cast<char *>(to.data) - static_cast<char *>(from.data);
+}
+
+static llvm::MutableArrayRef<View> viewsOf(Operand &operand) {
+  if (auto *list = std::get_if<List>(&operand))
+    return *list;
+  if (auto *view = std::get_if<View>(&operand))
+    return *view;
+  return {};
+}
+
+void Launcher::reserve(size_t position, llvm::MutableArrayRef<View> views) {
+  constexpr uint64_t vectorBytes = 16;
+  uint64_t size = 1;
+  for (const View &view : views)
+    size = llvm::SaturatingAdd(size, sizeOf(view), vectorBytes);
+  if (size > std::numeric_limits<int64_t>::max())
+    throw std::bad_alloc();
   Allocation &allocation = allocations[position];
-  uint64_t size = std::max<uint64_t>(count, 1) * bytesOf(dtype);
   if (allocation.size < size) {
     allocation = {}; // Freed first, so that the device never holds both.
     allocation = {device->allocate(size), size};
   }
-  return {device.get(), allocation.buffer.get(), dtype, {count}};
+  std::byte *next = allocation.buffer.get();
+  for (View &view : views) {
+    view.device = device.get();
+    view.data = next;
+    next += llvm::alignTo(sizeOf(view), vectorBytes);
+  }
 }
 
-View Launcher::upload(size_t position, const Tensor &tensor, bool isWritten) {
-  llvm::StringRef data = tensor.bytes.data;
+List Launcher::upload(size_t position, llvm::ArrayRef<Tensor> tensors,
+                      bool isWritten) {
+  List views;
+  for (const Tensor &tensor : tensors)
+    views.push_back({device.get(), const_cast<char *>(tensor.bytes.data.data()),
+                     tensor.dtype, tensor.shape,
+                     isWritten ? std::vector<int64_t>() : tensor.strides()});
   if (device->isHost() && !isWritten)
-    return {device.get(),
-            const_cast<char *>(data.data()),
-            tensor.dtype,
-            {tensor.count()}};
-  View view = reserve(position, tensor.dtype, tensor.count());
-  if (!data.empty())
-    stream->upload(view.data, data.data(), data.size());
-  return view;
-}
+    return views;
+  reserve(position, views);
 
-static const Tensor &firstTensor(llvm::ArrayRef<HostOperand> arguments) {
-  return std::get<Tensor>(*llvm::find_if(arguments, [](const auto &argument) {
-    return std::holds_alternative<Tensor>(argument);
-  }));
-}
-
-Call Launcher::prepare(const Signature &signature,
-                       llvm::ArrayRef<HostOperand> arguments) {
-  auto isWritten = [&](size_t position) {
-    return llvm::any_of(signature.results, [&](const Parameter &result) {
-      return result.inPlaceOf == position;
-    });
+  // Each copy waits for the device, so small neighbours go together.
+  constexpr uint64_t stagingBytes = 1 << 20;
+  std::string staged;
+  const View *start = nullptr;
+  auto flush = [&] {
+    if (!staged.empty())
+      stream->upload(start->data, staged.data(), staged.size());
+    staged.clear();
   };
+  for (auto [tensor, view] : llvm::zip(tensors, views)) {
+    Bytes bytes = isWritten ? tensor.toRowMajor().bytes : tensor.bytes;
+    if (staged.size() + bytes.data.size() > stagingBytes)
+      flush();
+    if (bytes.data.size() > stagingBytes) {
+      stream->upload(view.data, bytes.data.data(), bytes.data.size());
+      continue;
+    }
+    if (staged.empty())
+      start = &view;
+    staged.resize(distance(*start, view));
+    staged += bytes.data;
+  }
+  flush();
+  return views;
+}
+
+Call Launcher::prepare(const Signature &signature, const HostCall &host) {
   Call call;
-  for (auto [position, argument] : llvm::enumerate(arguments)) {
+  size_t position = 0;
+  for (const HostOperand &argument : host.arguments) {
+    bool isWritten = llvm::any_of(signature.results, [&](const Parameter &own) {
+      return own.inPlaceOf == position;
+    });
     Operand &operand = call.arguments.emplace_back();
     if (const auto *tensor = std::get_if<Tensor>(&argument))
-      operand = upload(position, *tensor, isWritten(position));
+      operand = upload(position, *tensor, isWritten).front();
+    else if (const auto *list = std::get_if<HostList>(&argument))
+      operand = upload(position, *list, isWritten);
     else if (const auto *scalar = std::get_if<Scalar>(&argument))
       operand = *scalar;
+    ++position;
   }
-  uint64_t count = firstTensor(arguments).count();
-  for (auto [position, result] : llvm::enumerate(signature.results)) {
-    Operand &operand = call.results.emplace_back();
-    if (!result.inPlaceOf)
-      operand = reserve(arguments.size() + position, result.dtype,
-                        result.isTensor ? count : 1);
+
+  if (const auto *axes = std::get_if<Axes>(&host.rows))
+    call.rows = *axes;
+  else if (const auto *offsets = std::get_if<Tensor>(&host.rows))
+    call.rows = Segments{upload(position++, *offsets, false).front()};
+  else if (std::holds_alternative<Each>(host.rows))
+    call.rows = Each{};
+
+  addResults(signature, call, host.keepsMemberTypes);
+  for (auto [result, operand] : llvm::zip(signature.results, call.results)) {
+    reserve(position++, viewsOf(operand));
+    // Nothing writes the elements that lie outside all segments.
+    if (auto *view = std::get_if<View>(&operand);
+        view && result.isTensor && std::holds_alternative<Segments>(call.rows))
+      stream->upload(view->data, std::string(sizeOf(*view), '\0').data(),
+                     sizeOf(*view));
   }
   return call;
 }
 
-std::vector<Tensor> Launcher::download(const Signature &signature,
-                                       const Call &call, const Shape &shape) {
-  std::vector<Tensor> tensors;
-  for (auto [result, operand] : llvm::zip(signature.results, call.results)) {
-    const View &view = std::get<View>(
-        result.inPlaceOf ? call.arguments[*result.inPlaceOf] : operand);
-    uint64_t size = byteSizeOf(view.dtype, view.shape);
-    Bytes bytes = Bytes::create(size, [&](char *memory) {
-      if (size != 0)
-        stream->download(memory, view.data, size);
-    });
-    tensors.push_back(
-        {result.name, result.dtype, result.isTensor ? shape : Shape(), bytes});
+HostList Launcher::download(llvm::ArrayRef<View> views,
+                            const std::string &name) {
+  if (views.empty())
+    return {};
+  uint64_t size = distance(views.front(), views.back()) + sizeOf(views.back());
+  Bytes bytes = Bytes::create(size, [&](char *memory) {
+    if (size != 0)
+      stream->download(memory, views.front().data, size);
+  });
+  HostList tensors;
+  for (const View &view : views) {
+    uint64_t begin = distance(views.front(), view);
+    tensors.push_back({name, view.dtype, view.shape,
+                       bytes.slice(begin, begin + sizeOf(view))});
   }
   return tensors;
 }
 
-std::vector<Tensor> Launcher::launch(const Kernel &kernel,
-                                     llvm::ArrayRef<HostOperand> arguments) {
-  Call call = prepare(kernel.signature(), arguments);
+std::vector<HostList> Launcher::download(const Signature &signature,
+                                         Call &call) {
+  stream->synchronize();
+  std::vector<HostList> results;
+  for (auto [result, operand] : llvm::zip(signature.results, call.results))
+    results.push_back(download(
+        viewsOf(result.inPlaceOf ? call.arguments[*result.inPlaceOf] : operand),
+        result.name));
+  return results;
+}
+
+std::vector<HostList> Launcher::launch(const Kernel &kernel,
+                                       const HostCall &host) {
+  Call call = prepare(kernel.signature(), host);
   kernel.launch(*stream, call);
-  return download(kernel.signature(), call, firstTensor(arguments).shape);
+  return download(kernel.signature(), call);
 }
 
-static Tensor sliceOf(const Tensor &tensor, uint64_t begin, uint64_t end) {
-  uint64_t size = bytesOf(tensor.dtype);
-  return {tensor.name,
-          tensor.dtype,
-          {end - begin},
-          tensor.bytes.slice(begin * size, end * size)};
-}
-
-std::vector<Tensor> Launcher::reduce(const Kernel &kernel, const Tensor &tensor,
-                                     uint64_t pieceBytes) {
+std::vector<HostList> Launcher::reduce(const Kernel &kernel,
+                                       const Tensor &tensor,
+                                       uint64_t pieceBytes) {
   uint64_t leafBytes = leafSize * bytesOf(tensor.dtype);
   uint64_t step = std::max<uint64_t>(pieceBytes / leafBytes, 1) * leafSize;
   uint64_t length = tensor.count();
   if (length <= step)
-    return launch(kernel, HostOperand(tensor));
+    return launch(kernel, {{tensor}});
 
   Call call;
+  HostCall piece;
   PartialState row;
   for (uint64_t first = 0; first < length; first += step) {
-    HostOperand piece = sliceOf(tensor, first, std::min(first + step, length));
+    piece.arguments = {tensor.slice(first, std::min(first + step, length))};
     call = prepare(kernel.signature(), piece);
     PartialState state = reducePiece(kernel, *stream, call, {first, length});
-    row = first == 0 ? std::move(state)
-                     : mergePieces(kernel, *stream, call, std::move(row), state);
+    row = first == 0
+              ? std::move(state)
+              : mergePieces(kernel, *stream, call, std::move(row), state);
   }
   finishPieces(kernel, *stream, call, row);
-  return download(kernel.signature(), call, tensor.shape);
+  return download(kernel.signature(), call);
 }
 
 } // namespace tally::cli

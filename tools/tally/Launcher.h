@@ -9,23 +9,31 @@
 
 namespace tally::cli {
 
-using HostOperand = std::variant<Omitted, formats::Tensor, Scalar>;
+using HostList = std::vector<formats::Tensor>;
+using HostOperand = std::variant<Omitted, Scalar, formats::Tensor, HostList>;
+
+/// A Call whose data lie on the host.
+struct HostCall {
+  std::vector<HostOperand> arguments;
+  /// A tensor holds the offsets of segments.
+  std::variant<Whole, Axes, formats::Tensor, Each> rows = {};
+  /// Whether a member of a list of results has its first argument's type.
+  bool keepsMemberTypes = false;
+};
 
 /// Runs kernels on a device, from tensors on the host to tensors on the host.
-/// Results have the names and the order of the kernel's signature.
 class Launcher {
 public:
   explicit Launcher(const DeviceOptions &options);
 
-  /// Takes an operand for each argument. All tensors have one shape.
-  std::vector<formats::Tensor> launch(const Kernel &kernel,
-                                      llvm::ArrayRef<HostOperand> arguments);
+  /// For each result, its one tensor or the members of its list.
+  std::vector<HostList> launch(const Kernel &kernel, const HostCall &host);
 
   /// Like `launch`, for a kernel from one tensor to scalars, but gives the
   /// device no more than `pieceBytes`, or one leaf, at a time.
-  std::vector<formats::Tensor> reduce(const Kernel &kernel,
-                                      const formats::Tensor &tensor,
-                                      uint64_t pieceBytes);
+  std::vector<HostList> reduce(const Kernel &kernel,
+                               const formats::Tensor &tensor,
+                               uint64_t pieceBytes);
 
   /// "cuda (NVIDIA H200)".
   std::string describeDevice() const;
@@ -37,17 +45,19 @@ private:
     uint64_t size = 0;
   };
 
-  Call prepare(const Signature &signature,
-               llvm::ArrayRef<HostOperand> arguments);
-  std::vector<formats::Tensor> download(const Signature &signature,
-                                        const Call &call,
-                                        const formats::Shape &shape);
-  View upload(size_t position, const formats::Tensor &tensor, bool isWritten);
-  View reserve(size_t position, DType dtype, uint64_t count);
+  Call prepare(const Signature &signature, const HostCall &host);
+  /// Gives the views dense memory, one after the other.
+  void reserve(size_t position, llvm::MutableArrayRef<View> views);
+  List upload(size_t position, llvm::ArrayRef<formats::Tensor> tensors,
+              bool isWritten);
+  HostList download(llvm::ArrayRef<View> views, const std::string &name);
+  std::vector<HostList> download(const Signature &signature, Call &call);
+  bool isChecking() const;
 
   std::shared_ptr<Device> device;
   std::unique_ptr<Stream> stream;
-  /// By position among a call's arguments and results; kept for the next call.
+  /// By position among a call's arguments, results and offsets; kept for the
+  /// next call.
   std::map<size_t, Allocation> allocations;
 };
 

@@ -1,18 +1,11 @@
-#include "tools/formats/ScalarText.h"
-#include "tools/formats/TensorFile.h"
 #include "tools/formats/Text.h"
-#include "tools/tally/KernelFamily.h"
-#include "tools/tally/ScanReport.h"
+#include "tools/tally/Health.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tally::formats;
 
 namespace tally::cli {
-
-static bool tilesHave(DType dtype) {
-  return dtype != DType::F64 && dtype != DType::BF16;
-}
 
 namespace {
 
@@ -36,8 +29,7 @@ public:
     if (llvm::any_of(report.omissions, std::mem_fn(&Omission::isError)))
       return ExitStatus::Error;
     if (report.tensors.empty())
-      fail("nothing to scan: no tensor of {0} in {1}",
-           isOnTiles() ? "f16 or f32" : "numbers",
+      fail("nothing to scan: no tensor of {0} in {1}", describeScannedTypes(),
            llvm::join(llvm::map_range(options.paths, quote), ", "));
     return llvm::any_of(report.tensors,
                         std::mem_fn(&TensorHealth::hasNonFinite))
@@ -46,8 +38,6 @@ public:
   }
 
 private:
-  bool isOnTiles() const { return options.device.choice == DeviceChoice::Tile; }
-
   /// Goes on past a fault of the file, but not past one of the device.
   void scanFile(const FoundFile &found) {
     TensorFile file;
@@ -65,40 +55,35 @@ private:
       omit({file.path, std::nullopt,
             printable(file.path) + ": holds no tensors", /*isError=*/false});
 
-    size_t earlier = report.tensors.size();
     for (const Tensor &tensor : file.tensors)
-      scanTensor(file, tensor);
-    if (!options.json && report.tensors.size() > earlier)
-      printHealthTable(llvm::ArrayRef(report.tensors).drop_front(earlier));
+      if (std::optional<DType> lacked = meter.findLackedType(tensor.dtype))
+        omitForType(file, tensor, *lacked);
+
+    std::vector<TensorHealth> measured = meter.measure(file);
+    if (!options.json && !measured.empty())
+      printHealthTable(measured);
+    llvm::move(measured, std::back_inserter(report.tensors));
   }
 
-  void scanTensor(const TensorFile &file, const Tensor &tensor) {
-    std::string place = file.locate(tensor.name);
-    if (std::optional<DType> lacked = typeLackedFor(tensor.dtype))
-      omit({file.path, tensor.name,
-            llvm::formatv("{0}: holds {1}{2}, which a tile machine lacks",
-                          place, nameOf(tensor.dtype),
-                          lacked == tensor.dtype
-                              ? ""
-                              : ", whose statistics need " +
-                                    std::string(nameOf(*lacked))),
-            /*isError=*/isFloat(tensor.dtype)});
-    else
-      report.tensors.push_back(
-          withContext(place, [&] { return measure(file, tensor); }));
+  void omitForType(const TensorFile &file, const Tensor &tensor, DType lacked) {
+    omit({file.path, tensor.name,
+          llvm::formatv("{0}: holds {1}{2}, which a tile machine lacks",
+                        file.locate(tensor.name), nameOf(tensor.dtype),
+                        lacked == tensor.dtype
+                            ? ""
+                            : ", whose statistics need " +
+                                  std::string(nameOf(lacked))),
+          /*isError=*/isFloat(tensor.dtype)});
   }
 
-  /// The first type among the statistics' arguments and results that the device
-  /// does not have.
-  std::optional<DType> typeLackedFor(DType dtype) {
-    if (!isOnTiles())
-      return std::nullopt;
-    const Signature &signature = health.forType(dtype).signature();
-    for (const Parameter &parameter :
-         llvm::concat<const Parameter>(signature.arguments, signature.results))
-      if (!tilesHave(parameter.dtype))
-        return parameter.dtype;
-    return std::nullopt;
+  /// "numbers", or "f16 or f32" if the device takes only those.
+  std::string describeScannedTypes() {
+    std::vector<std::string_view> names;
+    for (const DTypeInfo &info : dtypes)
+      if (!meter.findLackedType(info.dtype))
+        names.push_back(info.name);
+    return names.size() == dtypes.size() ? "numbers"
+                                         : llvm::join(names, " or ");
   }
 
   void checkPromises(const FoundFile &found, const TensorFile &file) {
@@ -112,14 +97,6 @@ private:
                 /*isError=*/true});
   }
 
-  TensorHealth measure(const TensorFile &file, const Tensor &tensor) {
-    TensorHealth result{file.path, tensor.name, tensor.dtype, tensor.shape, {}};
-    for (const Tensor &field : launcher.reduce(health.forType(tensor.dtype),
-                                               tensor, options.pieceBytes))
-      result.fields.emplace_back(field.name, elementOf(field, 0));
-    return result;
-  }
-
   void omit(const Omission &omission) {
     if (omission.isError)
       printError(omission.message);
@@ -128,7 +105,7 @@ private:
 
   const ScanOptions &options;
   Launcher launcher;
-  KernelFamily health{{.kernel = "health"}};
+  HealthMeter meter{launcher, options};
   ScanReport report;
 };
 

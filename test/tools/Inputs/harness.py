@@ -79,13 +79,13 @@ def parse_json(text):
 
 
 def run(*words):
-    """The results for one array."""
-    return parse_json(tally("run", "--json", *words).stdout)["results"]
+    """The results for an array or a whole list."""
+    return parse_json(tally("run", "--json", *words).stdout).get("results")
 
 
 def run_each(*words):
     """The results for each tensor of a list, as (name, results)."""
-    report = parse_json(tally("run", "--json", *words).stdout)
+    report = parse_json(tally("run", "--json", *words, "each=true").stdout)
     return [(tensor["name"], tensor["results"]) for tensor in report["tensors"]]
 
 

@@ -36,7 +36,7 @@ refused("takes one kernel and no data, but was also given 'x.npy'", "sum", "x.np
 refused("unknown target 'sm_70'", "sum", "--target", "sm_70")
 refused("--emit ptx needs a GPU target", "sum", "--emit", "ptx")
 refused(
-    "--emit takes source|mlir|llvm|ptx|asm|poplar|plan|report, not 'c'",
+    "--emit takes source|mlir|llvm|ptx|asm|poplar|plan|report|executable, not 'c'",
     "sum",
     "--emit=c",
 )

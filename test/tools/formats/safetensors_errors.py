@@ -37,7 +37,7 @@ for offsets in ([4, 0], [0], [0, 4, 8]):
     )
 refused_entry("needs 'dtype'", {**one, "dtype": 4})
 refused_entry("needs 'dtype'", [])
-for name in ("F8_E4M3", "F8_E5M2", "C64"):
+for name in ("F8_E8M0", "F4", "C64"):
     refused_entry(
         f"has the type '{name}', a float type that Tally cannot read",
         {**one, "dtype": name},
@@ -57,7 +57,6 @@ refused("tensor 'b' overlaps tensor 'a'", {"a": one, "b": one})
 refused("tensor 'a' overlaps tensor 'b'", {"a": entry("U8", [1], 3, 4), "b": one})
 refused("has a gap of 3 bytes before tensor 'w'", {"w": entry("U8", [1], 3, 4)})
 refused("has 1 more byte after its last tensor", {"w": one}, size=5)
-refused("holds no tensors", {}, size=0)
 
 text = json.dumps(one)
 refused("its header: 'w' appears twice", f'{{"w": {text}, "\\u0077": {text}}}'.encode())

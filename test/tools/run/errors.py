@@ -31,7 +31,7 @@ refused(
     *[EXAMPLES / "unscale.mlir", x, "inv_scale=1"],
 )
 refused(
-    "turned.npy: has the shape [3, 2], but argument 'b' needs the first file's, [2, 3]",
+    "with a=x.npy, b=turned.npy: combine_sum: argument 'b' has shape [3, 2]",
     *["combine_sum", x, "turned.npy"],
 )
 
@@ -47,12 +47,12 @@ refused(
     "accumulator= is for library kernels",
     *[f"{KERNELS}:subtract", "wide.npy", x, "accumulator=f64"],
 )
-refused("axis= is not supported", "sum", x, "axis=0")
-refused("offsets= is not supported", "sum", x, "offsets=x.npy")
-refused("one result for a whole list, is not supported", "sum", one, "each=false")
 refused("each: 'all' is neither true nor false", "sum", one, "each=all")
 
-refused("cannot pair x.npy with one.safetensors", "combine_sum", x, one)
+refused(
+    f"{mixed}: holds 2 tensors, but pairing it with x.npy needs one array",
+    *["combine_sum", x, mixed],
+)
 for pair in ([one, mixed], [mixed, one]):
     refused(
         f"{mixed}: tensor 'z': has no tensor of that name in {one}",
@@ -63,7 +63,7 @@ refused(
 )
 refused(
     f"{mixed}: tensor 'z': argument 'init': '0.5' is not a whole number",
-    *["sum", mixed, "init=0.5"],
+    *["sum", mixed, "init=0.5", "each=true"],
 )
 
 refused("cannot use a GPU: ", "sum", x, "--device", "cuda")

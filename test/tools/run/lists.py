@@ -1,11 +1,11 @@
 # RUN: %python %s %t
-"""`tally run` on .safetensors files gives a result for each tensor."""
+"""`tally run` on .safetensors files, with each=true, gives a result for each tensor."""
 
 import os
 
 import ml_dtypes
 import numpy as np
-from harness import KERNELS, equal, run_each, same_array
+from harness import KERNELS, equal, fails, run, run_each, same_array, save
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -18,7 +18,7 @@ grads = {
 save_file(grads, "grads.safetensors", metadata={"step": "7"})
 
 equal(
-    run_each("norm", "grads.safetensors", "each=true"),
+    run_each("norm", "grads.safetensors"),
     [
         ("bias", {"result": 5.0}),
         ("layer.10", {"result": 40000.0}),
@@ -55,3 +55,32 @@ for name in a:
     same_array(load_file("out/difference.safetensors")[name], a[name] - b[name])
     same_array(load_file("out/b.safetensors")[name], -b[name])
 equal(safe_open("out/b.safetensors", "np").metadata(), {"from": "b"})
+
+# Integers mix with floats, and each tensor gives the bits that it gives alone.
+random = np.random.default_rng(0)
+mixed = {
+    f"t{i}": (random.normal(size=1100 + i) * 1000).astype(dtype)
+    for i, dtype in enumerate(["f4", "i8", "f8", "f4", "i8", "f8"])
+}
+save_file(mixed, "mixed.safetensors")
+equal(
+    run_each("sum", "mixed.safetensors"),
+    [(name, run("sum", save("alone.npy", x))) for name, x in mixed.items()],
+)
+
+# A file gives a scalar for each tensor, whatever their types.
+scales = save("scales.npy", [1, 0.5, 2, 3], "f4")
+equal(
+    [
+        results["x"]["head"]
+        for _, results in run_each(
+            "scale_check", "grads.safetensors", f"scale={scales}"
+        )
+    ],
+    [[3, -4], [0.5, 20000], [2, "nan"], []],
+)
+fails(
+    "has the shape [3], but each=true needs one value, or one for each of 4 tensors",
+    *["run", "scale_check", "grads.safetensors", "each=true"],
+    f"scale={save('few.npy', [1, 2, 3], 'f4')}",
+)

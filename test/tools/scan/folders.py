@@ -59,14 +59,14 @@ equal(scanned(scan("run/.hidden", status=1)), [("run/.hidden/c.npy", "c")])
 write("bad/a.safetensors", b"")
 raw_safetensors(
     "bad/b.safetensors",
-    {"fp8": entry("F8_E4M3", [4], 0, 4), "scale": entry("F32", [], 4, 8)},
+    {"fp8": entry("F8_E8M0", [4], 0, 4), "scale": entry("F32", [], 4, 8)},
     bytes(8),
 )
 os.symlink("gone", "bad/c.npy")
 save("bad/d.npy", [np.nan])
 report = scan("gone.npy", "run/optimizer.pt", "bad", status=2)
 equal(scanned(report), [("bad/b.safetensors", "scale"), ("bad/d.npy", "d")])
-fp8 = "tensor 'fp8': has the type 'F8_E4M3', a float type that Tally cannot read"
+fp8 = "tensor 'fp8': has the type 'F8_E8M0', a float type that Tally cannot read"
 equal(
     omitted(report),
     [

@@ -31,11 +31,11 @@ equal(
     f"tally: error: in/\\u0007.safetensors: tensor '{shown}': "
     f"has the type '{shown}', which Tally does not know\n",
 )
-assert f"\n{shown}  nan\n" in output("run", "sum", path, status=0).stdout
+assert f"\n{shown}  nan\n" in output("run", "sum", path, "each=true", status=0).stdout
 
 report = parse_json(output("scan", "in", "--json", status=2).stdout)
 equal(report["tensors"][0]["file"], "in/\x1b[31m\ufffd.safetensors")
 equal(report["tensors"][0]["name"], name)
 equal(report["not_scanned"][0]["name"], name)
-report = parse_json(output("run", "sum", path, "--json", status=0).stdout)
+report = parse_json(output("run", "sum", path, "each=true", "--json", status=0).stdout)
 equal(report["tensors"][0]["name"], name)

@@ -17,7 +17,6 @@ def refused(message, *words, target=TINY):
 
 
 for option, words in {
-    "shape=": ["shape=4"],
     "--mapping": ["--mapping", mapping],
     "--emit poplar": ["--emit=poplar"],
     "--emit plan": ["--emit=plan"],
@@ -90,10 +89,11 @@ refused_mapping(
     f"[[[0, {2**62}]]]",
 )
 
-# An error of one launch names its tensor, and nothing is written.
+# An error of the launch names the file, and nothing is written.
 save_file({"a": np.ones(20, "f4"), "b": np.ones(3, "f4")}, "list.safetensors")
 fails_exactly(
-    "list.safetensors: tensor 'b': the mapping covers 20 elements, but the row has 3",
+    "list.safetensors: the mapping is for one row, so it cannot be used with axes, "
+    "segments or lists",
     *["run", "sum", "list.safetensors", *TILE, "--mapping", mapping, "--out", "out"],
 )
 assert not Path("out").exists()

@@ -20,10 +20,10 @@ for machine, words in [
     (TINY, ["--machine", TINY, "--check"]),
     (TINY, ["--machine", TINY, "--piece-bytes", "25000"]),
 ]:
-    equal(
-        scan("floats.safetensors", *TILE, *words, status=1),
-        {**expected, "device": "tile", "device_name": f"simulated {machine}"},
-    )
+    report = scan("floats.safetensors", *TILE, *words, status=1)
+    # The device that ran says this, not the command line.
+    equal(report.pop("checked", False), "--check" in words)
+    equal(report, {**expected, "device": "tile", "device_name": f"simulated {machine}"})
 
 
 def scan_beside_f32(dtype, status):
