@@ -56,6 +56,9 @@ static std::optional<SmallVector<Value>> getBitSources(Value value) {
     return getFieldSources(merge.getSweep(), position);
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return Sources{select.getTrueValue(), select.getFalseValue()};
+  // Where it rounds, the lowering pins it, as it does a load that widens.
+  if (auto asStored = dyn_cast<AsStoredOp>(op))
+    return Sources{asStored.getInput()};
   auto cast = dyn_cast<CastOp>(op);
   if (cast && !cast.getSaturate() &&
       cast.getInput().getType() == value.getType())

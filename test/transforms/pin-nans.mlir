@@ -63,3 +63,14 @@ tally.kernel @same_type(%x: tensor<?xf32>, %f: f32) -> (a: i32, b: i32) {
   %b = arith.bitcast %saturated : f32 to i32
   tally.return %a, %b : i32, i32
 }
+
+// CHECK-LABEL: @as_stored
+// CHECK-NOT:   tally.canonical_nan
+tally.kernel @as_stored(%x: tensor<?xf32>) -> (bits: tensor<?xi32>) {
+  %bits = tally.map (%v = %x : tensor<?xf32>) -> tensor<?xi32> {
+    %stored = tally.as_stored %v in "x" : f32
+    %word = arith.bitcast %stored : f32 to i32
+    tally.yield %word : i32
+  }
+  tally.return %bits : tensor<?xi32>
+}
