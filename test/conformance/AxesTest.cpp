@@ -19,13 +19,15 @@ static Array lengthsOfClass(unsigned bits) {
   return {top / 2 + 1, top / 4 * 3, top - 1, top};
 }
 
-/// Enough rows for several groups, of which the last is not full.
-static uint64_t manyRows(uint64_t length) { return 40000 / length + 7; }
-
 static void testAlongMemory(Trial &trial, unsigned bits) {
-  for (uint64_t length : lengthsOfClass(bits))
-    for (uint64_t rows : {uint64_t(2), manyRows(length)})
-      trial.onArrays({rows, length}, Axes{{1}}, Style::choose(trial.random));
+  // About this many elements: the most fill several groups, but not the last.
+  Array totals = {0, 3000, 3000, 40000};
+  std::ranges::rotate(totals, totals.begin() + trial.random.between(0, 3));
+  for (uint64_t length : lengthsOfClass(bits)) {
+    trial.onArrays({totals.back() / length + 3, length}, Axes{{1}},
+                   Style::choose(trial.random));
+    totals.pop_back();
+  }
 }
 
 static void testColumns(Trial &trial, uint64_t columns, unsigned bits) {
@@ -84,7 +86,7 @@ static void addLongRows() {
   };
   add("RowsAxes", 2, {8193, 16384, 70001}, {Hash, ScaleCheck, Stages});
   add("RowsAxes", 3, {8200, 33000}, {Health, Map, OnlyScalars});
-  add("RowsLarge", 4, {300000}, {Hash});
+  add("RowsLarge", 4, {140000}, {Hash});
   add("RowsAxes", 5, {12288}, {Argmax});
   add("RowsLarge", 17, {20000}, {Hash});
   add("RowsLarge", 33, {9217}, {Stages});

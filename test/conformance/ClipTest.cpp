@@ -10,6 +10,10 @@ using namespace conformance;
 using namespace tally;
 using enum DType;
 
+/// A tensor, and an element in it.
+using Position = std::pair<int64_t, int64_t>;
+static constexpr Position nowhere = {-1, -1};
+
 namespace {
 
 struct Tensor {
@@ -22,8 +26,7 @@ struct Clipped {
   Array x;
   bool found = false;
   long double norm = 0;
-  /// The first bad tensor, and the element in it.
-  std::pair<int64_t, int64_t> bad = {-1, -1};
+  Position bad = nowhere;
 };
 
 /// The kernel at one element type.
@@ -35,7 +38,7 @@ public:
 
   Scene sceneOf(const std::vector<Tensor> &tensors, double invScale,
                 double maxNorm) const;
-  /// Holds the interpreter to the same results.
+  /// Expects two passes, and holds the interpreter to the same results.
   Clipped operator()(const std::vector<Tensor> &tensors, double invScale,
                      double maxNorm) const;
   /// Expects `found`, and every bit of the tensors as it was.
@@ -79,8 +82,11 @@ Scene Clip::sceneOf(const std::vector<Tensor> &tensors, double invScale,
 Clipped Clip::operator()(const std::vector<Tensor> &tensors, double invScale,
                          double maxNorm) const {
   Scene scene = sceneOf(tensors, invScale, maxNorm);
-  expectConforms(subject, stream, scene);
-  Arrays results = run(subject, stream, scene).front();
+  StagedScene staged(stream, scene);
+  subject.kernel().launch(stream, staged.call);
+  staged.expectConforms(subject);
+  staged.expectPasses(subject, 2);
+  Arrays results = staged.collect().front();
   return {results[0],
           results[1][0] != 0,
           decode(accumulator, results[2][0]),
@@ -94,9 +100,6 @@ Clipped Clip::expectFound(const std::vector<Tensor> &tensors, double invScale,
   EXPECT_EQ(clipped.x, concatenate(tensors));
   return clipped;
 }
-
-using Position = std::pair<int64_t, int64_t>;
-static constexpr Position nowhere = {-1, -1};
 
 DEVICE_TEST(RowsClip, Rule11_NoElements) {
   Clip clip(stream, F32);
@@ -186,15 +189,6 @@ DEVICE_TEST(RowsClip, Rule9_AnyStridesAndAnyKindOfRow) {
   trial.onLists({{{3000}}, {{37, 41}, {}, {turned}}}, Whole());
   trial.onLists(membersOf(lengthsAroundPowers(trial.random, 256)), Each());
   trial.onArrays({20, 300}, Axes{{1}}, {.scalars = Scalars::PerRow});
-}
-
-DEVICE_TEST(RowsClip, Rule11_TwoPasses) {
-  Clip clip(stream, F32);
-  Scene scene = clip.sceneOf({tensorOf(F32, {3, 4}), tensorOf(F32, {5})}, 1, 1);
-  EXPECT_EQ(clip.subject.kernel()
-                .costOf(stream, StagedScene(stream, scene).call)
-                .passes,
-            2u);
 }
 
 static void testAgainstModel(Stream &stream, DType dtype,

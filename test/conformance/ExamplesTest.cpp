@@ -37,7 +37,7 @@ static std::vector<Sample> runExample(const Subject &subject, Stream &stream,
                                       const Scene &scene, unsigned sweeps) {
   subject.stopIfRefused(stream);
   StagedScene staged(stream, scene);
-  EXPECT_EQ(subject.kernel().costOf(stream, staged.call).passes, sweeps);
+  staged.expectPasses(subject, sweeps);
   subject.kernel().launch(stream, staged.call);
   staged.expectConforms(subject);
 
@@ -168,8 +168,8 @@ static void testClippedStep(Stream &stream, const Subject &clip,
   second.call.arguments[3] = first.call.results[2];
   clip.kernel().launch(stream, first.call);
   step.kernel().launch(stream, second.call);
-  EXPECT_EQ(clip.kernel().costOf(stream, first.call).passes, 1u);
-  EXPECT_EQ(step.kernel().costOf(stream, second.call).passes, 1u);
+  first.expectPasses(clip, 1);
+  second.expectPasses(step, 1);
   first.expectConforms(clip);
 
   Arrays clipped = first.collect().front();

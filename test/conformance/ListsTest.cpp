@@ -86,6 +86,19 @@ static void testManyMembers(Trial &trial, const Scene::Rows &rows) {
   expectConforms(trial.subject, trial.stream, scene);
 }
 
+static void testLaunches(Stream &stream, const Scene::Rows &rows) {
+  const Subject &subject = subjectOf(Stages);
+  auto launchesFor = [&](size_t members) {
+    Array lengths = {1, 0, 70000};
+    lengths.resize(members, 1);
+    Scene scene = Scene::ofLists(subject.signature(), membersOf(lengths), rows);
+    return subject.kernel()
+        .costOf(stream, StagedScene(stream, scene).call)
+        .launches;
+  };
+  EXPECT_EQ(launchesFor(100'000), launchesFor(3));
+}
+
 static void testMixed(Stream &stream, const Scene::Rows &rows,
                       const Subject &subject, const std::vector<DType> &types) {
   Trial trial = {subject, stream, Random(subject.signature().name)};
@@ -121,6 +134,10 @@ static void addTests(const std::string &kind, const Scene::Rows &rows) {
   add(suite, "Rule9_Strided", {Hash, Map, Stages}, testStrided);
   add("RowsLarge", "Rule6_ManyMembers", {Hash, Stages}, testManyMembers);
 
+  addDeviceTest(
+      suite, "Rule6_LaunchesDoNotGrow_" + kind,
+      [=](Stream &stream) { testLaunches(stream, rows); }, Tiles::LeftOut);
+
   auto addMixed = [&](const std::string &name, DType dtype,
                       const std::vector<DType> &types) {
     addDeviceTest(
@@ -143,4 +160,7 @@ static void addTests(const std::string &kind, const Scene::Rows &rows) {
 static const TestFamily family([] {
   addTests("Each", Each());
   addTests("Whole", Whole());
+  addRowTests("Huge", "Rule6_ManyLongMembers", {ByteHash}, [](Trial &trial) {
+    test(trial, Each(), repeatedLengths(trial.random));
+  });
 });

@@ -2,8 +2,8 @@
 
 #include "tally/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
-#include "test/conformance/harness/Subject.h"
 #include "test/conformance/programs/Corpus.h"
+#include "test/conformance/programs/RowKernels.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,6 +27,16 @@ static Buffer allocateFenced(Device &device, size_t bytes, bool fenceAfter) {
           [base, total](std::byte *) { munmap(base, total); }};
 }
 
+/// Copies a dense array to such memory, and points the view there.
+static Buffer moveToFence(Stream &stream, View &view, bool fenceAfter) {
+  std::vector<std::byte> bytes(countOf(view.shape) * bytesOf(view.dtype));
+  Buffer fenced = allocateFenced(stream.device(), bytes.size(), fenceAfter);
+  stream.download(bytes.data(), view.data, bytes.size());
+  stream.upload(fenced.get(), bytes.data(), bytes.size());
+  view.data = fenced.get();
+  return fenced;
+}
+
 static void testFenced(Stream &stream, const Subject &subject) {
   subject.stopIfRefused(stream);
   Random random(9);
@@ -34,12 +44,8 @@ static void testFenced(Stream &stream, const Subject &subject) {
     Sample sample = subject.sample(random, size, Flavour::Wide);
     for (bool fenceAfter : {false, true}) {
       Operands operands(stream, subject.signature(), sample.arguments);
-      View &row = std::get<View>(operands.call.arguments.front());
-      std::vector<std::byte> bytes(size * bytesOf(row.dtype));
-      Buffer fenced = allocateFenced(stream.device(), bytes.size(), fenceAfter);
-      stream.download(bytes.data(), row.data, bytes.size());
-      stream.upload(fenced.get(), bytes.data(), bytes.size());
-      row.data = fenced.get();
+      Buffer fenced = moveToFence(
+          stream, std::get<View>(operands.call.arguments.front()), fenceAfter);
       subject.kernel().launch(stream, operands.call);
       subject.expectResults(sample, operands.collect());
     }
@@ -53,6 +59,50 @@ DEVICE_TEST(Memory, Rule9_NothingOutsideARowIsRead) {
   testFenced(stream, {"combine_sum", DType::I64});
   testFenced(stream, {"combine_sum", DType::F64});
 }
+
+/// Fences each argument, each member and the offsets. None may be written.
+static void testFenced(Trial &trial, Scene scene) {
+  fill(scene, trial.random);
+  SCOPED_TRACE(scene.describe());
+  for (bool fenceAfter : {false, true}) {
+    StagedScene staged(trial.stream, scene);
+    std::vector<Buffer> buffers;
+    auto fence = [&](View &view) {
+      buffers.push_back(moveToFence(trial.stream, view, fenceAfter));
+    };
+    for (Operand &argument : staged.call.arguments) {
+      if (auto *list = std::get_if<List>(&argument))
+        std::ranges::for_each(*list, fence);
+      else
+        fence(std::get<View>(argument));
+    }
+    if (auto *segments = std::get_if<Segments>(&staged.call.rows))
+      fence(segments->offsets);
+    trial.subject.kernel().launch(trial.stream, staged.call);
+    staged.expectConforms(trial.subject);
+  }
+}
+
+static void testFencedRows(Trial &trial) {
+  const Signature &signature = trial.signature();
+  Style style = {.scalars = Scalars::PerRow};
+  for (const Shape &shape : {Shape{37, 3}, Shape{5, 1040}, Shape{8200, 20}})
+    for (int64_t axis : {0, 1})
+      testFenced(trial, Scene::ofArrays(signature, shape, Axes{{axis}}, style));
+  for (const Array &lengths : {Array{1, 4100, 33}, Array{5000, 70, 3}}) {
+    Cuts cuts = cutsOf(lengths);
+    testFenced(trial,
+               Scene::ofArrays(signature, {cuts.offsets.back()}, cuts, style));
+    for (const Scene::Rows &rows : {Scene::Rows(Each()), Scene::Rows(Whole())})
+      testFenced(trial,
+                 Scene::ofLists(signature, membersOf(lengths), rows, style));
+  }
+}
+
+static const TestFamily family([] {
+  addRowTests("RowsMemory", "Rule9_NothingOutsideIsRead",
+              {RowKernel::Hash, RowKernel::Map}, testFencedRows);
+});
 
 DEVICE_TEST(Memory, Rule9_AnyOneOperandMayBeMisaligned) {
   Subject subject(corpusText("Rule4_TwoStages"));

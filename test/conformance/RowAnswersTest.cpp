@@ -2,7 +2,6 @@
 // and the harness's own way of finding rows too, and so vouch for both.
 
 #include "test/conformance/harness/DeviceTest.h"
-#include "test/conformance/harness/Tiles.h"
 #include "test/conformance/programs/RowKernels.h"
 
 #include <gtest/gtest-spi.h>
@@ -152,25 +151,6 @@ DEVICE_TEST(RowsAnswers, Rule10_AxesAreInRangeAndDistinct) {
   for (const Axes &axes : {Axes{{1, 2}}, Axes{{1, -3}}, Axes{{1, -1}}})
     expectRefused(subject, stream,
                   Scene::ofArrays(subject.signature(), {3, 3}, axes), "axis");
-}
-
-DEVICE_TEST(RowsAnswers, Rule6_LaunchesDoNotGrowWithAList) {
-  const Subject &subject = subjectOf(RowKernel::Stages);
-  for (const Scene::Rows &rows : {Scene::Rows(Each()), Scene::Rows(Whole())}) {
-    auto costOf = [&](size_t members) {
-      Array lengths(members, 1);
-      lengths[1] = 0;
-      lengths[2] = 70000;
-      Scene scene =
-          Scene::ofLists(subject.signature(), membersOf(lengths), rows);
-      return subject.kernel().costOf(stream, StagedScene(stream, scene).call);
-    };
-    Cost few = costOf(3);
-    EXPECT_EQ(few.passes, 3u);
-    // Tiles have no launches, and take as many rounds as the data needs.
-    if (!isTile(stream))
-      EXPECT_EQ(costOf(100'000).launches, few.launches);
-  }
 }
 
 DEVICE_TEST(RowsAnswers, HarnessSeesAWriteInAGap) {

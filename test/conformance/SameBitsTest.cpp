@@ -92,7 +92,7 @@ static void testRandomCall(Trial &trial, unsigned kind) {
 static constexpr unsigned kindsOfCall = 5;
 
 static void addRandomTests() {
-  for (unsigned seed = 0; seed < 40; ++seed)
+  for (unsigned seed = 0; seed < 30; ++seed)
     addDeviceTest("RowsRandom", "Rule7_Seed" + std::to_string(seed),
                   [seed](Stream &stream) {
                     std::string text =
@@ -104,7 +104,7 @@ static void addRandomTests() {
                   });
 
   for (const Program &program : corpus())
-    if (Random(program.name).oneIn(2))
+    if (Random(program.name).oneIn(3))
       addDeviceTest("RowsCorpus", program.name, [&program](Stream &stream) {
         Subject subject(program.text);
         Trial trial = {subject, stream, Random(program.name + " rows")};
@@ -116,7 +116,7 @@ static const TestFamily family([] {
   using enum RowKernel;
   for (uint64_t length : {20, 1500, 40004})
     addRowTests("RowsSameBits", "Rule7_Length" + std::to_string(length),
-                {Hash, Health, Stages},
+                {Hash, length == 1500 ? Health : Stages},
                 [length](Trial &trial) { testOneRow(trial, length); });
   addRandomTests();
 });

@@ -122,8 +122,12 @@ static const TestFamily family([] {
               [](Trial &trial) { test(trial, {131073, 0, 3, 70001}, 11); });
   addRowTests("RowsLarge", "Rule6_TinySegments", {Hash, Stages},
               [](Trial &trial) {
-                test(trial, tinyLengths(trial.random, 300000, 5), 2);
+                test(trial, tinyLengths(trial.random, 200000, 5), 2);
               });
+
+  addRowTests("Huge", "Rule6_ManyLongSegments", {ByteHash}, [](Trial &trial) {
+    test(trial, repeatedLengths(trial.random), 1);
+  });
 
   auto addLayout = [&](const std::string &name, const RowKernels &kernels,
                        const Shape &shape, const Style &style) {

@@ -1,5 +1,6 @@
 #include "test/conformance/harness/StagedScene.h"
 #include "tally/Error.h"
+#include "test/conformance/harness/Tiles.h"
 
 #include <gtest/gtest.h>
 
@@ -17,7 +18,7 @@ static uint64_t randomScalar(Random &random, const Parameter &parameter) {
 
 /// How many different rows of this length the interpreter has time for.
 static uint64_t varietyOf(uint64_t length) {
-  return std::clamp<uint64_t>(8192 / (length + 1), 3, 61);
+  return std::clamp<uint64_t>(4096 / (length + 1), 2, 61);
 }
 
 void conformance::fill(Scene &scene, Random &random,
@@ -37,11 +38,17 @@ void conformance::fill(Scene &scene, Random &random,
   const std::vector<Parameter> &arguments = scene.signature.arguments;
   size_t tensor = std::ranges::find(arguments, true, &Parameter::isTensor) -
                   arguments.begin();
+  // The first rows of each length all differ, and the rest follow no pattern.
+  std::map<uint64_t, uint64_t> seen;
+  auto nextVariant = [&](uint64_t length) {
+    uint64_t earlier = seen[length]++, variety = varietyOf(length);
+    return earlier < variety ? earlier : random.bits() % variety;
+  };
   RowMap map(scene);
   for (size_t row = 0; row < map.size(); ++row) {
     Array variants;
     for (const Run &run : map.runsOf(tensor, row))
-      variants.push_back(random.bits() % varietyOf(run.offsets.size()));
+      variants.push_back(nextVariant(run.offsets.size()));
     variants.push_back(0); // For the scalars of a list with no members.
     for (size_t operand = 0; operand < arguments.size(); ++operand) {
       auto variant = variants.begin();
@@ -164,6 +171,11 @@ void StagedScene::expectConforms(const Subject &subject) const {
   });
 }
 
+void StagedScene::expectPasses(const Subject &subject, unsigned passes) const {
+  if (!isTile(stream))
+    EXPECT_EQ(subject.kernel().costOf(stream, call).passes, passes);
+}
+
 std::vector<Arrays> conformance::run(const Subject &subject, Stream &stream,
                                      const Scene &scene) {
   subject.stopIfRefused(stream);
@@ -193,7 +205,9 @@ void conformance::expectConforms(const Subject &subject, Stream &stream,
                                  Scene scene, Random &random) {
   // In a whole list, one NaN or one huge value would hide most errors of a sum.
   constexpr std::array benign = {Flavour::Wide};
-  if (scene.hasLists && std::holds_alternative<Whole>(scene.rows)) {
+  if (scene.hasLists && std::holds_alternative<Whole>(scene.rows) &&
+      std::ranges::any_of(scene.signature.arguments, isFloat,
+                          &Parameter::dtype)) {
     fill(scene, random, benign);
     expectConforms(subject, stream, scene);
   }

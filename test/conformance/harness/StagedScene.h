@@ -32,6 +32,9 @@ public:
   /// As `collect`, and fails the test unless the results are the interpreter's.
   void expectConforms(const Subject &subject) const;
 
+  /// Expects this many passes over memory, on a device that counts them.
+  void expectPasses(const Subject &subject, unsigned passes) const;
+
   tally::Call call;
 
 private:

@@ -30,3 +30,10 @@ Array conformance::paretoLengths(Random &random, size_t count, uint64_t most) {
     length = std::min<double>(3 / std::abs(random.real()) - 3, most);
   return lengths;
 }
+
+Array conformance::repeatedLengths(Random &random) {
+  Array lengths;
+  for (uint64_t total = 0; total < 40'000'000; total += lengths.back())
+    lengths.push_back(random.pick({0, 3, 100, 1025, 4096, 9000, 70001}));
+  return lengths;
+}

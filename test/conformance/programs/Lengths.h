@@ -17,6 +17,10 @@ Array tinyLengths(Random &random, size_t count, uint64_t most);
 /// Mostly short, but most elements are in the few long ones.
 Array paretoLengths(Random &random, size_t count, uint64_t most);
 
+/// A few lengths, very many times: 40 million elements, for which a GPU has to
+/// widen its windows.
+Array repeatedLengths(Random &random);
+
 } // namespace conformance
 
 #endif // TALLY_TEST_CONFORMANCE_PROGRAMS_LENGTHS_H
