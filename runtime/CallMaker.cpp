@@ -2,6 +2,7 @@
 #include "runtime/Call.h"
 #include "runtime/IterationSpace.h"
 #include "runtime/Numbers.h"
+#include "runtime/PerThread.h"
 
 #include <algorithm>
 #include <utility>
@@ -33,7 +34,11 @@ static std::string describe(bool isResult, const Parameter &parameter) {
 
 CallMaker::CallMaker(const Kernel &kernel, const Stream *stream,
                      std::span<Argument> arguments)
-    : kernel(kernel), signature(kernel.signature()), knownStream(stream) {
+    : call(perThread<Call>()), kernel(kernel), signature(kernel.signature()),
+      knownStream(stream) {
+  call.arguments.clear();
+  call.results.clear();
+  call.rows = Whole();
   call.arguments.resize(signature.arguments.size());
   call.results.resize(signature.results.size());
   for (Argument &argument : arguments)

@@ -22,7 +22,8 @@ public:
   /// The first of the kernel's arguments that is in memory, or null.
   static const Operand *findData(std::span<const Argument> arguments);
 
-  Call call;
+  /// The thread's own, so that a warm call need not allocate its vectors.
+  Call &call;
 
 private:
   void add(Argument &argument);

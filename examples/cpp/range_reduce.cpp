@@ -34,7 +34,8 @@ int main(int argc, char **argv) {
     // `init` is joined once, however the work is divided.
     test(int64_t(100), std::plus(), 70'001);
     test(int64_t(100), std::plus(), 0);
-    test(5U, [](auto a, auto b) { return a + b + a * b; }, 70'001);
+    test(
+        5U, [](const auto &a, const auto &b) { return a + b + a * b; }, 70'001);
     test(-1, std::bit_xor(), 70'001);
   });
 }

@@ -36,7 +36,9 @@ public:
     add(std::less_equal());
     add(std::greater());
     add(std::greater_equal());
-    add([](auto a, auto b) { return (a < b && a != 0) || !(b > 2); });
+    add([](const auto &a, const auto &b) {
+      return (a < b && a != 0) || !(b > 2);
+    });
   }
 
   void addArithmetic() {
@@ -44,8 +46,8 @@ public:
     add(std::minus());
     add(std::multiplies());
     add(std::divides());
-    add([](auto a, auto) { return -a; });
-    add([](auto a, auto b) { return (((a += b) *= 3) -= 1) /= 2; });
+    add([](const auto &a, const auto &) { return -a; });
+    add([](auto a, const auto &b) { return (((a += b) *= 3) -= 1) /= 2; });
     add(minimum(a, b), std::ranges::min);
     add(maximum(a, b), std::ranges::max);
   }
@@ -78,11 +80,11 @@ void checkIntegerOps() {
   ops.add(std::bit_and());
   ops.add(std::bit_or());
   ops.add(std::bit_xor());
-  ops.add([](auto a, auto) { return ~a; });
-  ops.add([](auto a, auto b) { return a << b; });
-  ops.add([](auto a, auto b) { return a >> b; });
-  ops.add([](auto a, auto b) { return (((a <<= 3) |= b) ^= 9) %= 100; });
-  ops.add([](auto a, auto b) { return (a >>= 1) &= b; });
+  ops.add([](const auto &a, const auto &) { return ~a; });
+  ops.add([](const auto &a, const auto &b) { return a << b; });
+  ops.add([](const auto &a, const auto &b) { return a >> b; });
+  ops.add([](auto a, const auto &b) { return (((a <<= 3) |= b) ^= 9) %= 100; });
+  ops.add([](auto a, const auto &b) { return (a >>= 1) &= b; });
   ops.add(abs(ops.a), [](T a, T) { return std::abs(int64_t(a)); });
   ops.add(ops.a.template as<uint8_t>(), [](T a, T) { return uint8_t(a); });
   ops.add(isFinite(ops.a) && !isNaN(ops.a) && !isInf(ops.a),

@@ -59,7 +59,7 @@ TEST_P(Manual, ATupleAndItsResults) {
     Call call = peak.makeCall(x);
     Cost cost = peak.costOf(stream, call);
     std::string ptx = peak.emit("sm_90", Format::Assembly);
-    std::string mlir = peak.source();
+    const std::string &mlir = peak.source();
 
     EXPECT_EQ(cost.passes, 1);
     EXPECT_GE(cost.launches, 1);

@@ -238,7 +238,8 @@ TEST_F(Mistake, ATracerSuppliesItsOwnLocation) {
 TEST(AfterAMistake, TheBuilderStillWorks) {
   KernelBuilder k("k");
   Expr x = k.row<int32_t>("x");
-  EXPECT_THROW(k.reduce(x, [&](auto a, auto) { return a + x; }), Error);
+  EXPECT_THROW(k.reduce(x, [&](const auto &a, const auto &) { return a + x; }),
+               Error);
   EXPECT_THROW(k.scalar<int8_t>("x", 1000), Error);
   k.result("total", sum(x));
   EXPECT_EQ(k.finish().fetch<int64_t>(cpu(), std::vector{1, 2, 3}), 6);

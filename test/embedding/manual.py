@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 
-def tokens_of(code):
+def tokens_of(code: str) -> str:
     return re.sub(r"//.*|\s", "", code)
 
 
