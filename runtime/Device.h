@@ -71,10 +71,6 @@ public:
 
   /// Whether the processor has one of Executable::features.
   virtual bool hasFeature(std::string_view) const { return false; }
-  /// A variant's code in the form that loads fastest here, and all else that
-  /// this form depends on.
-  virtual std::string assemble(std::string code) { return code; }
-  virtual std::string assembler() const { return ""; }
 
   /// Drops from a key what this device's code does not depend on.
   virtual void generalize(VariantKey &key) const = 0;

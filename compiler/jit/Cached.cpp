@@ -38,27 +38,20 @@ KernelSource tally::buildLibraryKernelCached(const std::string &name,
 }
 
 Variant tally::compileVariantCached(const KernelSource &source,
-                                    const CompileOptions &options,
-                                    DeviceImpl &device) {
-  // Assembling is of use only to what is kept.
-  if (!isCacheOn())
-    return compileVariant(source, options);
-
+                                    const CompileOptions &options) {
   // These fail to compile when a field is added, which the key must then have.
   const auto &[target, form, sizes, schedule, mapping] = options;
   const auto &[lengthBits, rowBits, columnBits] = sizes;
   std::string numbers = llvm::formatv("{0} {1} {2} {3}", lengthBits, rowBits,
                                       columnBits, mapping.size());
-  std::string machine =
-      device.isHost() ? mlir::tally::getHost().describe() : device.assembler();
+  const auto *processor = mlir::tally::findProcessor(target);
+  std::string machine = processor ? processor->describe() : "";
 
   auto compile = [&] {
     Executable compiled;
     compiled.signature = source.signature;
     compiled.target = options.target;
-    Variant &variant =
-        compiled.variants.emplace_back(compileVariant(source, options));
-    variant.code = device.assemble(std::move(variant.code));
+    compiled.variants = {compileVariant(source, options)};
     return compiled;
   };
   Executable entry =

@@ -13,9 +13,8 @@ KernelSource parseKernelCached(const std::string &text,
 KernelSource buildLibraryKernelCached(const std::string &name, DType dtype,
                                       std::optional<DType> accumulator);
 
-/// The code is assembled for the device, so a hit spares the driver too.
 Variant compileVariantCached(const KernelSource &source,
-                             const CompileOptions &options, DeviceImpl &device);
+                             const CompileOptions &options);
 
 } // namespace tally
 

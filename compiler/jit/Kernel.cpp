@@ -32,8 +32,7 @@ public:
     if (const TileOptions *tiles = tileOptionsOf(device))
       return loadRunner(device,
                         compileTileVariant(source, options, tiles->checking));
-    return loadRunner(
-        device, compileVariantCached(source, options, DeviceImpl::of(device)));
+    return loadRunner(device, compileVariantCached(source, options));
   }
 
   std::string emit(const std::string &target, const VariantKey &key,

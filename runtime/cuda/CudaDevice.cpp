@@ -99,15 +99,6 @@ std::unique_ptr<Module> CudaDevice::load(const Variant &variant) {
   return std::make_unique<CudaModule>(resources.loader, variant);
 }
 
-std::string CudaDevice::assemble(std::string code) {
-  return assemblePtx(context(), std::move(code));
-}
-
-std::string CudaDevice::assembler() const {
-  const Driver &driver = context().driver;
-  return architecture + " " + driver.version() + " " + driver.file();
-}
-
 std::optional<std::string>
 CudaDevice::describeForeignMemory(const void *address) const {
   // The GPU's own memory comes in larger pages than pinned memory does. A large

@@ -36,8 +36,6 @@ public:
   Stream &stream(void *nativeHandle) override;
 
   std::unique_ptr<Module> load(const Variant &variant) override;
-  std::string assemble(std::string code) override;
-  std::string assembler() const override;
   void generalize(VariantKey &) const override {}
   std::optional<std::string>
   describeForeignMemory(const void *address) const override;

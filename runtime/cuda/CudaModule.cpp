@@ -18,63 +18,25 @@ static std::string ptxVersionOf(const std::string &ptx) {
   return "unknown";
 }
 
-namespace {
-
-/// The options that make the driver's compiler keep a log of its errors.
-struct ErrorLog {
-  ErrorLog() = default;
-  ErrorLog(const ErrorLog &) = delete;
-
-  void check(const Driver &driver, Result result,
-             const std::string &ptx) const {
-    if (result == Result::Success)
-      return;
-    std::string message = "cannot load GPU code: ";
-    if (result == Result::UnsupportedPtxVersion)
-      message += "the NVIDIA driver, for CUDA " + driver.version() +
-                 ", is too old for PTX " + ptxVersionOf(ptx) + ": ";
-    message += driver.describe(result);
-    if (text[0] != '\0')
-      message.append("\n").append(text.data());
-    throw Error(message);
-  }
-
-  std::array<char, 8192> text = {};
-  std::array<JitOption, 2> options = {JitOption::ErrorLog,
-                                      JitOption::ErrorLogBytes};
-  std::array<void *, 2> values = {text.data(),
-                                  reinterpret_cast<void *>(text.size() - 1)};
-};
-
-} // namespace
-
-static CUmod_st *compile(const Driver &driver, const std::string &code) {
-  ErrorLog log;
+static CUmod_st *compile(const Driver &driver, const std::string &ptx) {
+  std::array<char, 8192> log = {};
+  std::array options = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
+  std::array<void *, 2> values = {log.data(),
+                                  reinterpret_cast<void *>(log.size() - 1)};
   CUmod_st *module = nullptr;
-  log.check(driver,
-            driver.moduleLoadDataEx(&module, code.c_str(), log.options.size(),
-                                    log.options.data(), log.values.data()),
-            code);
-  return module;
-}
+  Result result = driver.moduleLoadDataEx(&module, ptx.c_str(), options.size(),
+                                          options.data(), values.data());
+  if (result == Result::Success)
+    return module;
 
-std::string assemblePtx(const Context &context, std::string ptx) {
-  const Driver &driver = context.driver;
-  Context::Scope scope(context);
-  ErrorLog log;
-  auto check = [&](Result result) { log.check(driver, result, ptx); };
-
-  CUlinkState_st *state = nullptr;
-  check(driver.linkCreate(log.options.size(), log.options.data(),
-                          log.values.data(), &state));
-  std::unique_ptr<CUlinkState_st, decltype(driver.linkDestroy)> owner(
-      state, driver.linkDestroy);
-  check(driver.linkAddData(state, JitInput::Ptx, ptx.data(), ptx.size() + 1,
-                           "kernel.ptx", 0, nullptr, nullptr));
-  void *cubin = nullptr;
-  size_t bytes = 0;
-  check(driver.linkComplete(state, &cubin, &bytes));
-  return {static_cast<const char *>(cubin), bytes};
+  std::string message = "cannot load GPU code: ";
+  if (result == Result::UnsupportedPtxVersion)
+    message += "the NVIDIA driver, for CUDA " + driver.version() +
+               ", is too old for PTX " + ptxVersionOf(ptx) + ": ";
+  message += driver.describe(result);
+  if (log[0] != '\0')
+    message.append("\n").append(log.data());
+  throw Error(message);
 }
 
 struct CodeLoader::Unused {

@@ -8,9 +8,6 @@
 
 namespace tally::cuda {
 
-/// A cubin for the context's GPU, which loads without a compile.
-std::string assemblePtx(const Context &context, std::string ptx);
-
 /// Code on the GPU. Streams and graphs share it while their work may run it.
 struct Code {
   CUmod_st *handle = nullptr;

@@ -3,7 +3,6 @@
 #include "tally/Error.h"
 
 #include <dlfcn.h>
-#include <filesystem>
 
 namespace tally::cuda {
 
@@ -35,14 +34,6 @@ std::string Driver::version() const {
     return "unknown";
   return std::to_string(number / 1000) + "." +
          std::to_string(number % 1000 / 10);
-}
-
-std::string Driver::file() const {
-  Dl_info library = {};
-  if (!dladdr(reinterpret_cast<void *>(init), &library))
-    return "";
-  std::error_code ignored;
-  return std::filesystem::canonical(library.dli_fname, ignored);
 }
 
 std::string Driver::describe(Result result) const {

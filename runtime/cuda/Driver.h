@@ -17,7 +17,6 @@ struct CUevent_st;
 struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphNode_st;
-struct CUlinkState_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUuserObject_st;
@@ -35,7 +34,6 @@ enum class Result : unsigned {
 };
 enum class DeviceAttribute : unsigned { Major = 75, Minor = 76 };
 enum class JitOption : unsigned { ErrorLog = 5, ErrorLogBytes = 6 };
-enum class JitInput : unsigned { Ptx = 1 };
 enum class CaptureMode : unsigned { Global = 0, Relaxed = 2 };
 enum class CaptureStatus : unsigned { None = 0, Active = 1 };
 enum class MemoryType : unsigned { Pageable = 0, Pinned = 1, Device = 2 };
@@ -94,12 +92,6 @@ struct LaunchConfig {
     CUstream_st *)                                                             \
   X(memcpyDtoHAsync, cuMemcpyDtoHAsync_v2, void *, Address, size_t,            \
     CUstream_st *)                                                             \
-  X(linkCreate, cuLinkCreate_v2, unsigned, JitOption *, void **,               \
-    CUlinkState_st **)                                                         \
-  X(linkAddData, cuLinkAddData_v2, CUlinkState_st *, JitInput, void *, size_t, \
-    const char *, unsigned, JitOption *, void **)                              \
-  X(linkComplete, cuLinkComplete, CUlinkState_st *, void **, size_t *)         \
-  X(linkDestroy, cuLinkDestroy, CUlinkState_st *)                              \
   X(moduleLoadDataEx, cuModuleLoadDataEx, CUmod_st **, const void *, unsigned, \
     JitOption *, void **)                                                      \
   X(moduleGetFunction, cuModuleGetFunction, CUfunc_st **, CUmod_st *,          \
@@ -135,9 +127,6 @@ struct Driver {
 
   /// The CUDA version that it supports: "12.4".
   std::string version() const;
-
-  /// The file that it was loaded from, whose name has its release.
-  std::string file() const;
 
   /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
   std::string describe(Result result) const;

@@ -61,7 +61,8 @@ TEST_F(CApi, PassesAndReturnsValues) {
 TEST_F(CApi, FindsRowsOfEveryKind) {
   useLibrary("sum");
   std::vector<float> sums(2);
-  auto expectSums = [&](tally_operand argument, std::vector<float> expected) {
+  auto expectSums = [&](tally_operand argument,
+                        const std::vector<float> &expected) {
     tally_operand out = operand(TALLY_ARRAY, &sums[0], TALLY_F32, &lengths[1]);
     EXPECT_EQ(launch({argument}, {out}), TALLY_OK) << tally_error_message();
     EXPECT_EQ(tally_synchronize(stream), TALLY_OK);

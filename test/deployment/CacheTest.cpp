@@ -14,7 +14,6 @@
 #include <latch>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <utility>
 
 namespace tally {
 namespace {
@@ -207,26 +206,29 @@ TEST_F(Cache, LeavesSignalsAlone) {
   EXPECT_EQ(std::signal(SIGTERM, before), SIG_DFL);
 }
 
-TEST_F(Cache, KeepsWhatTheDriverAssembled) {
+TEST_F(Cache, KeepsPtxForEachArchitecture) {
   cuda::FakeDriver driver;
-  auto preload = [&] {
+  auto loadOn = [&](int major) {
     forgetMemory();
+    driver.major = major;
     std::shared_ptr<Device> gpu = cuda::CudaDevice::open(driver.functions, 0);
     Kernel::fromLibrary("has_nan", DType::F32)
         .costOf(gpu->stream(),
                 {{View{gpu.get(), nullptr, DType::F32, {8}}}, {}});
-    return std::exchange(driver.assemblies, 0);
+    return driver.loadedCode;
   };
-  EXPECT_EQ(preload(), 1);
-  driver.loadedCode.clear();
-  EXPECT_EQ(preload(), 0);
-  EXPECT_EQ(driver.loadedCode, "cubin");
+  std::string first = loadOn(9);
+  EXPECT_NE(first.find(".target sm_90"), std::string::npos);
+  EXPECT_NE(loadOn(8).find(".target sm_80"), std::string::npos);
 
-  driver.version += 10;
-  EXPECT_EQ(preload(), 1);
-  driver.major = 8;
-  EXPECT_EQ(preload(), 1);
-  EXPECT_EQ(preload(), 0);
+  // An entry that was written again would lose its second link.
+  std::vector<fs::path> written = entries();
+  ASSERT_EQ(written.size(), 3u);
+  for (const fs::path &entry : written)
+    fs::create_hard_link(entry, root / entry.filename());
+  EXPECT_EQ(loadOn(9), first);
+  for (const fs::path &entry : written)
+    EXPECT_EQ(fs::hard_link_count(entry), 2u);
 }
 
 TEST_F(Cache, ServesAGpu) {

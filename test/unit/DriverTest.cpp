@@ -43,8 +43,6 @@ struct Theirs<DeviceAttribute> : std::type_identity<CUdevice_attribute> {};
 template <>
 struct Theirs<JitOption> : std::type_identity<CUjit_option> {};
 template <>
-struct Theirs<JitInput> : std::type_identity<CUjitInputType> {};
-template <>
 struct Theirs<CaptureMode> : std::type_identity<CUstreamCaptureMode> {};
 template <>
 struct Theirs<CaptureStatus> : std::type_identity<CUstreamCaptureStatus> {};
@@ -82,7 +80,6 @@ TEST(Driver, ConstantsMatchCudaH) {
   EXPECT_TRUE(same(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER));
   EXPECT_TRUE(
       same(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
-  EXPECT_TRUE(same(JitInput::Ptx, CU_JIT_INPUT_PTX));
   EXPECT_TRUE(same(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL));
   EXPECT_TRUE(same(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED));
   EXPECT_TRUE(same(CaptureStatus::None, CU_STREAM_CAPTURE_STATUS_NONE));

@@ -19,7 +19,7 @@ static void succeed(Result (*&function)(Parameters...), Action = {}) {
 static void fakeDevice(Driver &driver) {
   driver.init = [](unsigned) { return fake->initResult; };
   succeed(driver.driverGetVersion,
-          [](int *version) { *version = fake->version; });
+          [](int *version) { *version = 12040; });
   succeed(driver.getErrorName, [](Result, auto name) { *name = "NAME"; });
   succeed(driver.getErrorString, [](Result, auto text) { *text = "text"; });
   succeed(driver.deviceGetCount, [](int *count) { *count = fake->gpus; });
@@ -143,15 +143,6 @@ static void fakeStreams(Driver &driver) {
 }
 
 static void fakeCode(Driver &driver) {
-  succeed(driver.linkAddData, [](auto, auto, void *ptx, size_t bytes, auto...) {
-    EXPECT_EQ(std::string_view(static_cast<char *>(ptx)).size() + 1, bytes);
-    ++fake->assemblies;
-  });
-  succeed(driver.linkComplete, [](auto, void **cubin, size_t *bytes) {
-    static std::string text = "cubin";
-    *cubin = text.data();
-    *bytes = text.size();
-  });
   driver.moduleLoadDataEx = [](CUmod_st **, const void *code, unsigned,
                                JitOption *options, void **values) {
     fake->loadedCode = static_cast<const char *>(code);

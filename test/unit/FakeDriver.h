@@ -31,7 +31,6 @@ struct FakeDriver {
   // What it answers.
   Result initResult = Result::Success;
   Result loadResult = Result::Success;
-  int version = 12040;
   int gpus = 1;
   int major = 9;
   int minor = 0;
@@ -60,7 +59,6 @@ struct FakeDriver {
   int frees = 0;
   int waits = 0;
   int addressQueries = 0;
-  int assemblies = 0;
   std::string loadedCode;
   int liveModules = 0;
   std::set<Address> liveMemory;

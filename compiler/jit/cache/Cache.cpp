@@ -134,11 +134,6 @@ void tally::setCacheSize(uint64_t bytes) {
   changeSettings([&](Cache &cache) { cache.size = bytes; });
 }
 
-bool tally::isCacheOn() {
-  std::lock_guard lock(getCache().state.get().mutex);
-  return getCache().getDisk().size != 0;
-}
-
 static std::string makeKey(std::initializer_list<std::string_view> inputs) {
   llvm::BLAKE3 hash;
   hash.update(getBuildId());

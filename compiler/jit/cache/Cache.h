@@ -9,8 +9,6 @@
 
 namespace tally {
 
-bool isCacheOn();
-
 /// What `compile` gives, from the cache if it has the answer for these inputs
 /// and this build of the compiler. Threads that ask at once share one compile.
 Executable getCached(std::initializer_list<std::string_view> inputs,

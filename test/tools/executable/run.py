@@ -39,7 +39,7 @@ fails(
 equal(struct.unpack_from("<8sIQ", data), (b"\x89TALLY\r\n", 1, len(data)))
 equal(data[-4:], struct.pack("<I", zlib.crc32(data[:-4])))
 fails("cut: is cut short", "run", write("cut", data[:1000]), "u8.npy")
-fails("u8.npy: is not a Tally executable", "run", "u8.npy", "u8.npy")
+fails("junk: is not a Tally executable", "run", write("junk", b"text"), "u8.npy")
 fails("gone.tally: cannot read: No such file", "run", "gone.tally:sum", "u8.npy")
 
 # What an error asks for is enough.
@@ -53,3 +53,7 @@ for call in [*calls, ["i32.npy", "axis=1"], ["i32.npy"]]:
 data = compile_to("gpu", "has_nan", "dtype=f16", "--target=sm_75,sm_90")
 equal([data.count(b".target sm_75"), data.count(b".target sm_90")], [3, 3])
 fails("has no code for cpu; compile it with --target cpu", "run", "gpu", "f16.npy")
+
+# A level, and not this machine, decides which registers the code uses.
+for level, has_avx512 in [("x86-64-v3", False), ("x86-64-v4", True)]:
+    equal("%zmm" in tally("compile", "sum", "--target", level).stdout, has_avx512)

@@ -43,7 +43,9 @@ void runFirstCall(const std::vector<std::string> &words) {
   const std::string &processor = words.at(0);
   const std::string &mode = words.at(1);
   const std::string &cacheFolder = words.at(2);
-  setenv("CUDA_CACHE_DISABLE", "1", /*overwrite=*/1);
+  // Tally's cache keeps the PTX, and the driver's the machine code.
+  setenv("CUDA_CACHE_DISABLE", "0", /*overwrite=*/1);
+  setenv("CUDA_CACHE_PATH", (cacheFolder + "-driver").c_str(), /*overwrite=*/1);
   setenv("TALLY_CACHE_DIR", cacheFolder.c_str(), /*overwrite=*/1);
 
   std::shared_ptr<Device> device = processor == "gpu" ? openCuda() : openCpu();
@@ -55,10 +57,12 @@ void runFirstCall(const std::vector<std::string> &words) {
   Call call = task->call(*device, {.a = buffer.get()});
 
   if (mode == "parts") {
-    std::string ptx;
-    printSeconds(
-        [&] { ptx = task->kernel().emit(stream, call, Format::Assembly); });
-    printSeconds([&] { DeviceImpl::of(*device).assemble(ptx); });
+    Variant variant;
+    printSeconds([&] {
+      variant.code = task->kernel().emit(stream, call, Format::Assembly);
+    });
+    std::unique_ptr<Module> module;
+    printSeconds([&] { module = DeviceImpl::of(*device).load(variant); });
     return;
   }
   // Kept until the time is taken, since dropping it unloads its code.
