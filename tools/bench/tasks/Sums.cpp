@@ -91,8 +91,8 @@ private:
 
 class SegmentSum : public SumTask {
 public:
-  SegmentSum(uint64_t elements, std::optional<uint64_t> length)
-      : elements(elements), length(length) {}
+  SegmentSum(uint64_t elements, std::optional<uint64_t> length, unsigned seed)
+      : elements(elements), length(length), seed(seed) {}
 
   Facts facts() const override {
     uint64_t bytes = (elements + segments()) * sizeof(float) +
@@ -131,7 +131,7 @@ public:
 
 private:
   std::vector<uint64_t> makeOffsets() const {
-    std::mt19937_64 random(/*seed=*/3);
+    std::mt19937_64 random(seed);
     std::vector<uint64_t> offsets = {0};
     offsets.reserve(elements / length.value_or(8) + 1);
     while (offsets.back() < elements) {
@@ -153,6 +153,7 @@ private:
 
   uint64_t elements;
   std::optional<uint64_t> length;
+  unsigned seed;
   mutable std::once_flag drawn;
   mutable uint64_t drawnSegments = 0;
 };
@@ -165,7 +166,7 @@ std::shared_ptr<Task> axisSumTask(Matrix matrix, int64_t axis) {
 
 std::shared_ptr<Task> segmentSumTask(uint64_t elements,
                                      std::optional<uint64_t> length) {
-  return std::make_shared<SegmentSum>(elements, length);
+  return std::make_shared<SegmentSum>(elements, length, /*seed=*/3);
 }
 
 } // namespace tally::bench
