@@ -12,7 +12,8 @@ Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
   rows         only the GPU's conformance tests of rows
   tests        only the tests that --tests matches
   memcheck     the GPU's conformance tests under compute-sanitizer, but for
-  racecheck      those of more than 2^31 elements
+                 the largest
+  racecheck    the same, with only a selection of the tests of rows
   examples     builds examples/cpp with g++, and runs them on the CPU and the GPU
   real         scale_check on real gradients against PyTorch
   bench        tally-bench
@@ -117,17 +118,35 @@ step_tests() {
   summarize "$log"
 }
 
+# sanitize TOOL FILTER...
+# The filter of --tests takes the place of these.
 sanitize() {
-  local log=$logs/$1.log
+  local tool=$1 log=$logs/$1.log filter
+  shift
   : >"$log"
-  run_shards "$log" "${tests:-*cuda*-Huge*}" compute-sanitizer --tool "$1" \
-    --error-exitcode 99 --print-limit 20 "$root/bin/tally-conformance"
+  [[ -z $tests ]] || set -- "$tests"
+  for filter in "$@"; do
+    run_shards "$log" "$filter" compute-sanitizer --tool "$tool" \
+      --error-exitcode 99 --print-limit 20 "$root/bin/tally-conformance"
+  done
   summarize "$log"
 }
 
-step_memcheck() { sanitize memcheck; }
+step_memcheck() { sanitize memcheck '*cuda*-Huge*:RowsLarge*'; }
 
-step_racecheck() { sanitize racecheck; }
+step_racecheck() {
+  # Small rows that go through shared memory, in each strategy.
+  local shared=(
+    'RowsAxes.Rule6_AlongMemory_Bits1?_Stages'
+    'RowsAxes.Rule6_AlongMemory_Bits5_Stages'
+    'RowsAxes.Rule6_Columns*_Bits1?_*'
+    'RowsAxes.Rule6_Long*'
+    'RowsSegments.Rule6_AroundPowers_*'
+    'RowsLists.Rule6_LongAndShort_*'
+    'RowsClip.Rule11_Model_Mixed_f32'
+    'RowsExamples.Softmax')
+  sanitize racecheck '*cuda*-Huge*:Rows*' "$(printf '%s/cuda:' "${shared[@]}")"
+}
 
 step_examples() {
   local log=$logs/examples.log built source device status=0
