@@ -5,6 +5,7 @@
 #include "test/unit/Support.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace tally {
@@ -160,7 +161,7 @@ TEST(TileRowPlans, KeepTheTreeOfAListThroughRounds) {
 TEST(TileRowPlans, LoadNothingOfARowThatOnlyGivesTheLength) {
   Kernel indices = Kernel::fromSource(R"(
     tally.kernel @k(%x: tensor<?xi64>) -> (y: tensor<?xi64>) {
-      %y = tally.map (%v = %x : tensor<?xi64>) -> tensor<?xi64> {
+      %y = tally.map () -> tensor<?xi64> {
         %i = tally.index
         tally.yield %i : i64
       }
@@ -177,6 +178,18 @@ TEST(TileRowPlans, LoadNothingOfARowThatOnlyGivesTheLength) {
   EXPECT_TRUE(
       indices.emit(*stream, call, Format::Poplar).find("class k_spans") !=
       std::string::npos);
+}
+
+TEST(TileRowPlans, CarryFlagsThatTheHostStoresAsFloats) {
+  auto tiles = openTile({.machine = small, .checking = true});
+  std::vector<float> x = {1, 2, 3, NAN, 5, 6}, flags = {-0.0F, 0, 0.5};
+  View view = {tiles.get(), flags.data(), DType::F32, {3}};
+  library("has_nan").launch(
+      *tiles->createStream(),
+      {{View{tiles.get(), x.data(), DType::F32, {3, 2}}, view},
+       {view},
+       Axes{{1}}});
+  EXPECT_EQ(flags, (std::vector<float>{0, 1, 1}));
 }
 
 TEST(TileRowPlans, RefuseWhatCannotBePlanned) {
