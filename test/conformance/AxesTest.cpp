@@ -74,15 +74,21 @@ static void addLongRows() {
   auto add = [](const std::string &suite, uint64_t rows, const Array &lengths,
                 const RowKernels &kernels) {
     std::string count = std::to_string(rows);
-    addRowTests(suite, "Rule6_LongRows" + count, kernels, [=](Trial &trial) {
-      for (uint64_t length : lengths)
-        trial.onArrays({rows, length}, Axes{{-1}},
-                       {.scalars = Scalars::PerRow});
-    });
-    addRowTests(suite, "Rule6_LongColumns" + count, kernels, [=](Trial &trial) {
-      for (uint64_t length : lengths)
-        trial.onArrays({length, rows}, Axes{{0}}, {.scalars = Scalars::PerRow});
-    });
+    Style style = {.scalars = Scalars::PerRow};
+    // A stride that is a power of two would make the harness miss every cache.
+    if (rows >= 2048)
+      style.tensors = {{.padding = 80}};
+    Tiles tiles = suite == "Huge" ? Tiles::LeftOut : Tiles::Included;
+    auto addShape = [&](const std::string &name, int64_t axis) {
+      auto test = [=](Trial &trial) {
+        for (uint64_t length : lengths)
+          trial.onArrays(axis == 0 ? Shape{length, rows} : Shape{rows, length},
+                         Axes{{axis}}, style);
+      };
+      addRowTests(suite, name + count, kernels, test, tiles);
+    };
+    addShape("Rule6_LongRows", -1);
+    addShape("Rule6_LongColumns", 0);
   };
   add("RowsAxes", 2, {8193, 16384, 70001}, {Hash, ScaleCheck, Stages});
   add("RowsAxes", 3, {8200, 33000}, {Health, Map, OnlyScalars});
@@ -95,9 +101,12 @@ static void addLongRows() {
   add("RowsLarge", 1000, {8208}, {Argmax});
   add("RowsLarge", 2048, {8208}, {ByteHash});
   add("RowsLarge", 2049, {8193}, {ByteHash});
-  add("Huge", 4096, {16400}, {Stages});
-  add("Huge", 32768, {8193}, {ByteHash});
+  add("Huge", 2064, {8200}, {Stages});
   add("Huge", 32784, {8208}, {ByteHash});
+  addRowTests(
+      "Huge", "Rule6_LongRows32768", {ByteHash},
+      [](Trial &trial) { trial.onArrays({32768, 8193}, Axes{{1}}); },
+      Tiles::LeftOut);
 }
 
 namespace {

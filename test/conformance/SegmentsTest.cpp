@@ -77,7 +77,9 @@ static void testWrongOffsets(Trial &trial, DType dtype, const Offsets &wrong,
   }
   StagedScene staged(trial.stream, scene);
   trial.subject.kernel().launch(trial.stream, staged.call);
-  expectError("offsets", [&] { trial.stream.synchronize(); });
+  // With no segments, no code runs that could see the one offset.
+  if (wrong.size() > 1)
+    expectError("offsets", [&] { trial.stream.synchronize(); });
   if (hasResults)
     staged.expectConforms(trial.subject);
   else
@@ -94,6 +96,7 @@ static void testWrongOffsets(Trial &trial) {
     };
     test({0, 5, 9001}, {0, 5, 9000}, true);
     test({3, 5000, 20000, top}, {3, 5000, 9000, 9000}, true);
+    test({9001, 9001}, {9000, 9000}, true);
     test({9001}, {9000}, true);
     test({-1, 5, 9000}, {0, 5, 9000}, isSigned);
     test({-top - 1, -7, 5, 9000}, {0, 0, 5, 9000}, isSigned);

@@ -1,5 +1,4 @@
 #include "test/conformance/programs/RowKernels.h"
-#include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/programs/Corpus.h"
 #include "test/conformance/programs/ScalarOps.h"
 
@@ -70,12 +69,16 @@ void Trial::onLists(const std::vector<MemberStyle> &members, Scene::Rows rows,
 
 void conformance::addRowTests(const std::string &suite, const std::string &name,
                               const RowKernels &kernels,
-                              const std::function<void(Trial &)> &body) {
+                              const std::function<void(Trial &)> &body,
+                              Tiles tiles) {
   for (RowKernel kernel : kernels) {
     std::string fullName = name + "_" + nameOf(kernel);
-    addDeviceTest(suite, fullName, [=](Stream &stream) {
-      Trial trial = {subjectOf(kernel), stream, Random(suite + fullName)};
-      body(trial);
-    });
+    addDeviceTest(
+        suite, fullName,
+        [=](Stream &stream) {
+          Trial trial = {subjectOf(kernel), stream, Random(suite + fullName)};
+          body(trial);
+        },
+        tiles);
   }
 }

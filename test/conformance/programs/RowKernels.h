@@ -1,6 +1,7 @@
 #ifndef TALLY_TEST_CONFORMANCE_PROGRAMS_ROWKERNELS_H
 #define TALLY_TEST_CONFORMANCE_PROGRAMS_ROWKERNELS_H
 
+#include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/StagedScene.h"
 
 namespace conformance {
@@ -48,7 +49,8 @@ struct Trial {
 /// Adds `suite.name_Kernel` on each device, for each of the kernels.
 void addRowTests(const std::string &suite, const std::string &name,
                  const RowKernels &kernels,
-                 const std::function<void(Trial &)> &body);
+                 const std::function<void(Trial &)> &body,
+                 Tiles tiles = Tiles::Included);
 
 } // namespace conformance
 
