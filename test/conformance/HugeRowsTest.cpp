@@ -130,10 +130,10 @@ static void testOneRow(Stream &stream) {
 static void testAxis(Stream &stream, uint64_t width, int64_t axis) {
   Marked bytes(stream);
   uint64_t height = total / width;
-  std::vector<Extent> extents;
-  for (uint64_t i = 0; i < (axis == 0 ? width : height); ++i)
-    extents.push_back(axis == 0 ? Extent{i, height, width}
-                                : Extent{i * width, width});
+  std::vector<Extent> extents(axis == 0 ? width : height);
+  for (uint64_t i = 0; i < extents.size(); ++i)
+    extents[i] =
+        axis == 0 ? Extent{i, height, width} : Extent{i * width, width};
   bytes.test(bytes.view(I8, {height, width}), Axes{{axis}}, extents);
 }
 
