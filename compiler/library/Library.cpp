@@ -73,8 +73,8 @@ static void scaleCheck(KernelBuilder &k, KernelTypes types) {
   Expr finite = isFinite(x);
   k.resultInPlace(x, select(finite, scaled, x));
   k.result("found", hasNaNOrInf(x, found));
-  k.result("overflowed",
-           k.reduce(finite && !isFinite(scaled), overflowed, plus));
+  k.result("overflowed", k.reduce(finite && !isFinite(k.asStored(scaled, x)),
+                                  overflowed, plus));
 }
 
 /// The least of some numbers where `holds`, or -1 if it never does. As an

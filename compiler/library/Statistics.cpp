@@ -43,7 +43,7 @@ Expr library::computeNorm(const Expr &x, DType element) {
                                     : Scales{0x1p-500, 0x1p570, 0x1p-700};
   Expr larger = x * up;
   // Elements under 1 do not count here, and as subnormals they would be slow.
-  Expr smaller = select(abs(x) > 1, x, 1) * down;
+  Expr smaller = maximum(abs(x), 1) * down;
   Expr ofLarger = sqrt(sum(larger * larger)) / up;
   Expr ofSmaller = sqrt(sum(smaller * smaller)) / down;
   return select(isInf(plain), ofSmaller,

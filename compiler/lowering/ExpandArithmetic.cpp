@@ -117,32 +117,37 @@ private:
                     b.integer(bits.getType(), APInt::getSignedMaxValue(width)));
   }
 
-  /// The greatest value is infinity in every type but E4M3FN.
-  Value compareWithGreatest(Value x, CmpFPredicate asFloats,
-                            CmpIPredicate asBits) {
+  Value compareSize(Value x, const APFloat &limit, CmpFPredicate asFloats,
+                    CmpIPredicate asBits) {
     Type type = x.getType();
-    APFloat greatest = getGreatest(type);
     if (isSoft(type))
       return b.compare(asBits, magnitudeBits(x),
-                       greatest.bitcastToAPInt().getSExtValue());
+                       limit.bitcastToAPInt().getSExtValue());
     Value size = math::AbsFOp::create(b, x);
-    return CmpFOp::create(b, asFloats, size, b.real(type, greatest));
+    return CmpFOp::create(b, asFloats, size, b.real(type, limit));
   }
 
+  /// The greatest value is infinity in every type but E4M3FN.
   Value isNaN(Value x) {
-    return compareWithGreatest(x, CmpFPredicate::UNO, CmpIPredicate::sgt);
+    return compareSize(x, getGreatest(x.getType()), CmpFPredicate::UNO,
+                       CmpIPredicate::sgt);
   }
+
+  // LLVM makes several integer tests of a comparison with infinity, so these
+  // compare with the largest finite value.
 
   Value isInf(Value x) {
-    if (getGreatest(x.getType()).isFinite())
+    APFloat greatest = getGreatest(x.getType());
+    if (greatest.isFinite())
       return b.zero(withElement(x.getType(), b.getI1Type()));
-    return compareWithGreatest(x, CmpFPredicate::OEQ, CmpIPredicate::eq);
+    APFloat largest = APFloat::getLargest(greatest.getSemantics());
+    return compareSize(x, isSoft(x.getType()) ? greatest : largest,
+                       CmpFPredicate::OGT, CmpIPredicate::eq);
   }
 
   Value isFinite(Value x) {
-    if (getGreatest(x.getType()).isFinite())
-      return compareWithGreatest(x, CmpFPredicate::OLE, CmpIPredicate::sle);
-    return compareWithGreatest(x, CmpFPredicate::OLT, CmpIPredicate::slt);
+    return compareSize(x, APFloat::getLargest(getSemantics(x.getType())),
+                       CmpFPredicate::OLE, CmpIPredicate::sle);
   }
 
   Value setFloat8Sign(Operation *op) {

@@ -78,16 +78,18 @@ Source GroupFunction::getSource(SweepOp sweep) {
 }
 
 Arrays GroupFunction::getRecords(const StateFields &state, Value address,
-                                 Value rowBytes) {
+                                 Value rowBytes, Value spacing) {
+  Value stride = b.word(state.recordBytes);
+  if (spacing)
+    stride = b.mul(stride, spacing);
   Arrays arrays;
   for (const Field &field : state.fields) {
     Value start = b.add(address, field.offset);
     unsigned alignment = getByteWidth(field.type);
     Array array =
-        rowSlots == 1
+        rowSlots == 1 && !spacing
             ? Array::at(b, start, field.type, alignment, state.recordBytes)
-            : Array::strided(start, field.type, alignment, {},
-                             b.word(state.recordBytes), 1)
+            : Array::strided(start, field.type, alignment, {}, stride, 1)
                   .acrossRows(rowSlots, rowBytes);
     arrays.push_back(array.onlyIf(row.isLive));
   }

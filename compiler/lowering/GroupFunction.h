@@ -60,9 +60,10 @@ public:
   Source getSource(SweepOp sweep);
 
   /// The fields of the state records that start at `address`. For a function
-  /// with rows in vectors, theirs are `rowBytes` apart.
+  /// with rows in vectors, theirs are `rowBytes` apart. With `spacing`, only
+  /// every so many records count.
   Arrays getRecords(const StateFields &state, Value address,
-                    Value rowBytes = {});
+                    Value rowBytes = {}, Value spacing = {});
   /// Where the current row's merged state of a stage is kept.
   Value getMergedAddress(MergeOp merge);
 

@@ -1,6 +1,6 @@
 // Segments and lists, which workers take by windows. The first launch takes a
 // short row through all its stages; only long ones go stage by stage. In a
-// whole list every member goes stage by stage, and a third launch joins them.
+// whole list every member goes stage by stage, and one more launch joins them.
 
 #include "compiler/lowering/Plans.h"
 #include "compiler/lowering/Stages.h"
@@ -8,6 +8,9 @@
 
 using namespace mlir;
 using namespace mlir::tally;
+
+/// Fewer records than this are not worth a worker.
+static constexpr unsigned minRun = 64;
 
 namespace {
 
@@ -51,19 +54,26 @@ private:
              {Size::WindowEnds, plan.allocate(b.mul(windows, 8))}};
   }
 
-  /// Launches a function in which each worker has a window.
-  void launchWindows(GroupFunction &function,
-                     function_ref<void(Window &)> body) {
-    Window::emit(function, weight, [&](Window &window) {
+  /// Builds a function in which each worker has a window.
+  Entry emitWindows(GroupFunction &function, Window::Order order,
+                    function_ref<void(Window &)> body) {
+    Window::emit(function, weight, order, [&](Window &window) {
       if (std::exchange(hasSearched, true))
         window.recall();
       else
         window.search();
       body(window);
     });
-    Value groups =
-        plan.ceilDiv(words.at(Size::Windows), function.getShape().teams);
-    plan.launch(function.finish(), groups, words);
+    return function.finish();
+  }
+
+  void launchWindows(const Entry &entry, GroupShape shape,
+                     unsigned spacing = 1) {
+    words[Size::Spacing] = plan.b.word(spacing);
+    plan.launch(
+        entry,
+        plan.ceilDiv(words.at(Size::Windows), int64_t(shape.teams) * spacing),
+        words);
   }
 
   /// Where order matters, an empty member of a list must be told apart.
@@ -110,7 +120,10 @@ private:
         isOurs = b.equal(function.operands.getMixes().load(b, row.number), mix);
       b.when(isOurs, [&] { function.inRow(row, body); });
     };
-    launchWindows(function, [&](Window &window) {
+    // A sweep starts where the last one ended, which is still in the cache.
+    auto order = (&stage - stages.begin()) % 2 == 0 ? Window::Order::Forwards
+                                                    : Window::Order::Backwards;
+    Entry entry = emitWindows(function, order, [&](Window &window) {
       auto visit = [&](const Piece &piece) {
         inRow(piece.row, [&] {
           emitPiece(function, window, stage, piece, isFirst && !isWholeList);
@@ -126,6 +139,7 @@ private:
       else
         window.forEachPieceInTiers(schedule.getTiers(), visitTier, visit);
     });
+    launchWindows(entry, function.getShape());
   }
 
   void emitTier(GroupFunction &function, size_t tier, const Row &row) {
@@ -159,7 +173,8 @@ private:
           record.push_back(b.notEqual(piece.row.length, 0));
         b.when(piece.isLong, [&] {
           storeEach(b, getRecords(function, stage, {Fact::StatesIn, 0}),
-                    window.getRecord(piece), record);
+                    b.add(window.getFirstRecord(piece), window.getChunk(piece)),
+                    record);
         });
         if (isWholeList)
           b.when(isShort, [&] {
@@ -174,35 +189,62 @@ private:
       });
   }
 
-  /// Joins the chunks of each long row.
-  void lowerMerge(Stage stage) {
-    ScheduleAttr schedule = stage.merge.getScheduleAttr();
-    GroupFunction function(lowering, "merge" + stage.suffix,
-                           GroupShape(schedule));
+  /// Joins a run of FanIn records, Spacing apart, if it starts at this piece.
+  /// Unless that is all of the row, its state replaces the run's first record.
+  void emitMergeRun(GroupFunction &function, Window &window, Stage stage,
+                    const Piece &piece) {
     CodeBuilder &b = function.b;
-    auto merge = [&](Window &window, const Piece &piece) {
-      Value span = function.query(Size::Span);
-      Value chunks =
-          b.shr(b.add(piece.row.length, b.sub(span, 1)), b.lowestBit(span));
-      Arrays records = getRecords(function, stage, {Fact::StatesIn, 0});
+    Value spacing = function.query(Size::Spacing);
+    Value fanIn = function.query(Size::FanIn);
+    Value begin = b.shr(window.getChunk(piece), b.lowestBit(spacing));
+    Value count = b.shr(b.add(window.countChunks(piece), b.sub(spacing, 1)),
+                        b.lowestBit(spacing));
+    Value startsRun = b.bitAnd(b.equal(b.bitAnd(begin, b.sub(fanIn, 1)), 0),
+                               b.notEqual(count, 1));
+    b.when(startsRun, [&] {
+      StateFields fields = getRecordFields(stage);
+      Value address =
+          b.add(function.query(Fact::StatesIn),
+                b.mul(window.getFirstRecord(piece), fields.recordBytes));
+      Arrays records = function.getRecords(fields, address, {}, spacing);
       function.prepareScalars(stage.sweep.getCombiner());
       Team team(function);
-      Values state = team.reduceRange(
-          Source::ofStates(stage.sweep, getRecordFields(stage),
-                           fromEach(b, records, window.getRecord(piece))),
-          schedule, b.word(0), chunks, chunks);
+      Values state =
+          team.reduceRange(Source::ofStates(stage.sweep, fields, records),
+                           stage.merge.getScheduleAttr(), begin, fanIn, count);
       team.whenLeader([&] {
-        if (!isWholeList)
-          return keepMerged(function, stage, state);
-        storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
-                  piece.row.number, state);
-      });
-    };
-    launchWindows(function, [&](Window &window) {
-      window.forLongRow([&](const Piece &piece) {
-        function.inRow(piece.row, [&] { merge(window, piece); });
+        Value isPart = b.less(fanIn, count);
+        b.when(isPart, [&] { storeEach(b, records, begin, state); });
+        b.when(b.bitXor(isPart, 1), [&] {
+          if (!isWholeList)
+            return keepMerged(function, stage, state);
+          storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
+                    piece.row.number, state);
+        });
       });
     });
+  }
+
+  /// Joins the chunks of each long row. One worker would take long over those
+  /// of a huge row, so many take a run each, and a second launch joins the
+  /// runs.
+  void lowerMerge(Stage stage) {
+    ScheduleAttr schedule = stage.merge.getScheduleAttr();
+    GroupShape shape(schedule);
+    GroupFunction function(lowering, "merge" + stage.suffix, shape);
+    Entry entry =
+        emitWindows(function, Window::Order::Sparse, [&](Window &window) {
+          window.forEachChunk([&](const Piece &piece) {
+            function.inRow(piece.row, [&] {
+              emitMergeRun(function, window, stage, piece);
+            });
+          });
+        });
+    unsigned run = std::max(getLeastSpan(schedule), minRun);
+    words[Size::FanIn] = plan.b.word(run);
+    launchWindows(entry, shape);
+    words[Size::FanIn] = plan.b.word(int64_t(1) << 48);
+    launchWindows(entry, shape, run);
   }
 
   /// Joins the members of a list, with all the merge's workers as one team.
@@ -239,12 +281,14 @@ private:
       function.inRow(piece.row, [&] { function.storeScalarResults(); });
     };
     // With no sweep there is one window, so no row is long.
-    launchWindows(function, [&](Window &window) {
-      if (stages.empty())
-        window.forEachPiece(store);
-      else
-        window.forLongRow(store);
-    });
+    Entry entry =
+        emitWindows(function, Window::Order::Forwards, [&](Window &window) {
+          if (stages.empty())
+            window.forEachPiece(store);
+          else
+            window.forLongRow(store);
+        });
+    launchWindows(entry, function.getShape());
   }
 
   const Lowering &lowering;

@@ -145,7 +145,29 @@ StateFields::StateFields(SweepOp sweep) {
     field.isIndex = field.encoding == Encoding::Position && !field.anyOrder &&
                     isIndex(elements[i]);
   }
+  findFlagsOfPositions(elements);
   layOut();
+}
+
+/// What tells a number from -1: a condition, and which way round.
+static std::pair<Value, bool> getTest(Value element) {
+  auto select = element.getDefiningOp<arith::SelectOp>();
+  if (!select)
+    return {};
+  return {select.getCondition(),
+          matchPattern(select.getTrueValue(), m_Constant())};
+}
+
+void StateFields::findFlagsOfPositions(ValueRange elements) {
+  unsigned place = 0;
+  for (auto [position, number] : llvm::zip(fields, elements)) {
+    if (position.encoding == Encoding::Position &&
+        position.anyOrder == CombiningKind::MINUI)
+      for (auto [field, element] : llvm::zip(fields, elements))
+        if (field.isFlag() && getTest(element) == getTest(number))
+          field.flagOf = place;
+    place += position.anyOrder ? 1 : 0;
+  }
 }
 
 void StateFields::layOut() {
@@ -215,6 +237,7 @@ StateFields StateFields::forMerging() const {
     if (field.encoding != Encoding::OrderedBits)
       field.encoding = Encoding::Plain;
     field.isIndex = false;
+    field.flagOf.reset();
   }
   return plain;
 }
@@ -228,12 +251,12 @@ StateFields StateFields::withPresence() const {
   return longer;
 }
 
-static bool isFlag(Encoding encoding) {
+bool Field::isFlag() const {
   return encoding == Encoding::Member || encoding == Encoding::MemberStart;
 }
 
 bool Field::isNumberOrMinusOne() const {
-  return encoding == Encoding::Position || isFlag(encoding);
+  return encoding == Encoding::Position || isFlag();
 }
 
 Type Field::getEncodedType() const {
@@ -241,11 +264,11 @@ Type Field::getEncodedType() const {
     return type;
   if (encoding == Encoding::OrderedBits)
     return getBitsType(type);
-  return IntegerType::get(type.getContext(), isFlag(encoding) ? 1 : 32);
+  return IntegerType::get(type.getContext(), isFlag() ? 1 : 32);
 }
 
 CombiningKind Field::getEncodedKind() const {
-  if (isFlag(encoding))
+  if (isFlag())
     return CombiningKind::OR;
   if (encoding != Encoding::OrderedBits)
     return *anyOrder;
@@ -276,7 +299,7 @@ Value Field::decode(CodeBuilder &b, Value value, Value base) const {
   if (encoding == Encoding::OrderedBits)
     return fromOrderedBits(b, value, withSlots(type, slots),
                            anyOrder == CombiningKind::MAXIMUMF);
-  if (isFlag(encoding))
+  if (isFlag())
     return b.select(value, b.broadcast(base, slots), -1);
   Value wide = b.resize(value, type, /*isSigned=*/true);
   if (encoding == Encoding::SmallSum)

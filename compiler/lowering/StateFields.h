@@ -35,9 +35,14 @@ struct Field {
   Encoding encoding = Encoding::Plain;
   /// Whether this is a Position that follows the tree and is never -1.
   bool isIndex = false;
+  /// For a flag that is set just when a Position is not -1: the place of that
+  /// among the unordered fields. It then costs nothing for each element.
+  std::optional<unsigned> flagOf;
 
   /// Whether the encoding is for a number that a select may replace with -1.
   bool isNumberOrMinusOne() const;
+  /// Whether it then keeps only which of the two it is.
+  bool isFlag() const;
   Type getEncodedType() const;
   /// `anyOrder`, for encoded values.
   vector::CombiningKind getEncodedKind() const;
@@ -75,6 +80,7 @@ struct StateFields {
 private:
   /// Gives each field its place in the record.
   void layOut();
+  void findFlagsOfPositions(ValueRange elements);
 };
 
 } // namespace mlir::tally

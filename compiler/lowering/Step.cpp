@@ -92,9 +92,10 @@ public:
       result.ordered.push_back(field.decode(b, value, stepStart));
     for (auto [field, value] :
          llvm::zip(source.state.getUnordered(), unordered)) {
-      Value joined = value;
+      Value joined =
+          field.flagOf ? b.notEqual(unordered[*field.flagOf], -1) : value;
       if (slots > 1)
-        joined = vector::ReductionOp::create(b, field.getEncodedKind(), value);
+        joined = vector::ReductionOp::create(b, field.getEncodedKind(), joined);
       result.unordered.push_back(field.decode(
           b, joined, getEncodingBase(b, source, field, stepStart)));
     }
@@ -172,19 +173,26 @@ private:
 
   Value widen(Value offset) { return b.resize(offset, b.getI64Type()); }
 
+  /// Null if the access is always made: loops do not pass the end.
+  Value getGuard(Value laneOffset, unsigned offset) {
+    if (!end || (offset == 0 && !lane && !source.mayBeEmpty))
+      return {};
+    return isPresent(b.add(laneOffset, offset));
+  }
+
   Values loadRegisters(const Array &whole, Value laneOffset,
                        ArrayRef<unsigned> offsets) {
     unsigned together = getRegistersPerAccess(whole);
-    Array array = whole.from(b, end ? start : b.add(start, widen(laneOffset)));
+    Type type = withSlots(whole.getElement(), slots * rowSlots * together);
+    Array array = whole.from(b, b.add(start, widen(laneOffset)));
     Values loaded;
     for (size_t i = 0; i < offsets.size(); i += together) {
-      Value offset = b.add(laneOffset, offsets[i]);
-      // Rereading the last elements is cheaper than a branch.
-      Value index =
-          end ? widen(b.min(offset, b.bitAnd(b.sub(remaining, 1),
-                                             -int64_t(slots * together))))
-              : b.word(offsets[i]);
-      Value value = array.load(b, index, slots * together, getMask(offset));
+      auto load = [&]() -> Values {
+        return {array.load(b, b.word(offsets[i]), slots * together,
+                           getMask(b.add(laneOffset, offsets[i])))};
+      };
+      Value guard = getGuard(laneOffset, offsets[i]);
+      Value value = (guard ? b.when(guard, b.zero(type), load) : load())[0];
       if (together == 1)
         loaded.push_back(value);
       else
@@ -192,23 +200,6 @@ private:
                            vector::ToElementsOp::create(b, value).getResults());
     }
     return loaded;
-  }
-
-  /// The registers of each input, one input after another.
-  Values loadInputs(Value laneOffset, ArrayRef<unsigned> offsets) {
-    auto loadAll = [&] {
-      Values loaded;
-      for (const Array &array : source.inputs)
-        loaded.append(loadRegisters(array, laneOffset, offsets));
-      return loaded;
-    };
-    if (!source.mayBeEmpty)
-      return loadAll();
-    Values nothing;
-    for (const Array &array : source.inputs)
-      nothing.append(offsets.size(),
-                     b.zero(withSlots(array.getElement(), slots * rowSlots)));
-    return b.when(b.notEqual(remaining, 0), nothing, loadAll);
   }
 
   void storeRegisters(const Array &whole, Value laneOffset,
@@ -220,7 +211,7 @@ private:
       if (together > 1)
         value = vector::FromElementsOp::create(
             b, withSlots(value.getType(), together), values.slice(i, together));
-      b.when(end ? isPresent(offset) : Value(), [&] {
+      b.when(getGuard(laneOffset, offsets[i]), [&] {
         array.store(b, b.word(offsets[i]), value, getMask(offset));
       });
     }
@@ -254,14 +245,14 @@ private:
     Value slotOffsets = addSlotNumbers(laneOffset, slots);
     SmallVector<unsigned> offsets = getUnrolledOffsets();
     prefetch(laneOffset, offsets);
-    Values inputs = loadInputs(laneOffset, offsets);
-    SmallVector<Values> outputs(source.outputs.size());
+    SmallVector<Values> inputs, outputs(source.outputs.size());
+    for (const Array &array : source.inputs)
+      inputs.push_back(loadRegisters(array, laneOffset, offsets));
 
     for (size_t i = 0; i < offsets.size(); ++i) {
       Value offset = b.add(slotOffsets, offsets[i]);
-      Values values;
-      for (size_t next = i; next < inputs.size(); next += offsets.size())
-        values.push_back(inputs[next]);
+      Values values = llvm::map_to_vector(
+          inputs, [&](const Values &input) { return input[i]; });
       if (source.isRow())
         values = emitElement(function, source, values, stepStart,
                              b.broadcast(offset, slots * rowSlots));
@@ -282,6 +273,8 @@ private:
   void accumulate(ValueRange values, Value offset) {
     for (auto [field, total, value] :
          llvm::zip(source.state.getUnordered(), unordered, values)) {
+      if (field.flagOf)
+        continue;
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
       total = end ? b.select(isPresent(offset), joined, total) : joined;

@@ -5,8 +5,10 @@ using namespace mlir::tally;
 
 Unravelling::Unravelling(CodeBuilder &b, ValueRange innerExtents)
     : extents(innerExtents) {
+  // LLVM would widen an unsigned division to 128 bits, and call a library.
   for (Value extent : extents)
-    reciprocals.push_back(b.div(b.word(-1), b.max(extent, 1)));
+    reciprocals.push_back(b.shl(
+        arith::DivSIOp::create(b, b.word(INT64_MAX), b.max(extent, 1)), 1));
 }
 
 /// A product with the reciprocal is at most one short of the quotient.

@@ -12,7 +12,7 @@ public:
   /// The outermost extent is not needed.
   Unravelling(CodeBuilder &b, ValueRange innerExtents);
 
-  /// From the outermost. `number` is less than 2^63.
+  /// From the outermost. `number` is less than 2^62.
   Values operator()(CodeBuilder &b, Value number) const;
 
 private:

@@ -12,21 +12,25 @@ Window::Window(GroupFunction &function, unsigned weight, Value window)
       span(function.query(Size::Span)), spanBits(b.lowestBit(span)),
       lane(IdOp::create(b, Unit::Lane)) {}
 
-void Window::emit(GroupFunction &function, unsigned weight,
+void Window::emit(GroupFunction &function, unsigned weight, Order order,
                   function_ref<void(Window &)> body) {
   CodeBuilder &b = function.b;
   Value first = b.mul(IdOp::create(b, Unit::Group), function.getShape().teams);
   Value number = b.add(first, Value(IdOp::create(b, Unit::Worker)));
-  b.when(b.less(number, function.query(Size::Windows)), [&] {
+  if (order == Order::Sparse)
+    number = b.mul(number, function.query(Size::Spacing));
+  Value windows = function.query(Size::Windows);
+  b.when(b.less(number, windows), [&] {
+    if (order == Order::Backwards)
+      number = b.sub(b.sub(windows, 1), number);
     Window window(function, weight, number);
     body(window);
   });
 }
 
-Value Window::loadOffset(Value number) {
+Value Window::loadOffset(const Array &offsets, Value number) {
   bool isSigned = rows.getOffsets() && !rows.getOffsets().isUnsigned();
-  return b.resize(function.operands.getOffsets().load(b, number),
-                  b.getI64Type(), isSigned);
+  return b.resize(offsets.load(b, number), b.getI64Type(), isSigned);
 }
 
 /// A user's offsets may be anything. Those of a list are the runtime's.
@@ -53,28 +57,29 @@ static Array getWindowEnds(GroupFunction &function) {
 void Window::search() {
   Value count = function.query(Fact::Rows);
   unsigned radixBits = std::max(1U, llvm::Log2_32(lanes));
-  Value topBit =
-      b.sub(b.word(63),
-            Value(math::CountLeadingZerosOp::create(b, b.bitOr(count, 1))));
-  Value stride = b.shl(b.word(1), b.mul(b.div(topBit, radixBits), radixBits));
-
-  auto advance = [&](Value found, Value stride, Value limit) {
-    Value probe = b.sub(b.add(found, b.mul(b.add(lane, 1), stride)), 1);
-    Value start = clamp(loadOffset(b.min(probe, count)));
-    Value isBefore = b.bitAnd(b.less(probe, count),
-                              b.less(getFirstWindow(probe, start), limit));
+  Type i32 = b.getI32Type();
+  Value zeros = math::CountLeadingZerosOp::create(b, b.bitOr(count, 1));
+  Value topBit = b.bitXor(b.resize(zeros, i32), 63);
+  auto passRows = [&](Value found, Value strideBits, Value limit) {
+    Value probe = b.sub(b.add(found, b.shl(b.add(lane, 1), strideBits)), 1);
+    Value isBefore = b.when(b.less(probe, count), b.zero(b.getI1Type()), [&] {
+      Value start = clamp(loadOffset(function.operands.getOffsets(), probe));
+      return Values{b.less(b.add(start, b.mul(probe, weight)), limit)};
+    })[0];
     Value passed = lanes == 1
                        ? isBefore
                        : math::CtPopOp::create(b, VoteOp::create(b, isBefore));
-    return b.add(found, b.mul(b.resize(passed, b.getI64Type()), stride));
+    return b.add(found, b.shl(b.resize(passed, b.getI64Type()), strideBits));
   };
-  Value zero = b.word(0);
+
+  Value zero = b.word(0), begin = b.shl(window, spanBits);
   Values found = b.whileTrue(
-      {stride, zero, zero},
-      [&](ValueRange now) { return b.notEqual(now[0], 0); },
+      {b.mul(b.div(topBit, radixBits), radixBits), zero, zero},
+      [&](ValueRange now) { return b.less(now[0], 64); },
       [&](ValueRange now) -> Values {
-        return {b.shr(now[0], radixBits), advance(now[1], now[0], window),
-                advance(now[2], now[0], b.add(window, 1))};
+        Value strideBits = b.resize(now[0], b.getI64Type());
+        return {b.sub(now[0], radixBits), passRows(now[1], strideBits, begin),
+                passRows(now[2], strideBits, b.add(begin, span))};
       });
   first = found[1];
   end = found[2];
@@ -100,23 +105,31 @@ Piece Window::makePiece(Value number, Value start, Value length) {
           b.less(span, length)};
 }
 
-Piece Window::findPiece(Value number, Value rawStart, Value rawEnd) {
+/// The start and the length of a row.
+Values Window::loadBounds(Value number) {
+  Array offsets = function.operands.getOffsets().from(b, number);
+  Value start = loadOffset(offsets, b.word(0));
+  return mendBounds(start, loadOffset(offsets, b.word(1)));
+}
+
+Values Window::mendBounds(Value start, Value stop) {
+  Values bounds = {start, b.sub(stop, start)};
   if (rows.isList())
-    return makePiece(number, rawStart, b.sub(rawEnd, rawStart));
-  Value isWrong = b.bitOr(b.less(function.query(Fact::Count), rawEnd),
-                          b.less(rawEnd, rawStart));
-  b.when(isWrong, [&] {
+    return bounds;
+  Value isWrong =
+      b.bitOr(b.less(function.query(Fact::Count), stop), b.less(stop, start));
+  return b.when(isWrong, bounds, [&]() -> Values {
     Type word = b.getI32Type();
     Array::at(b, function.query(Fact::Status), word, getByteWidth(word))
         .store(b, b.word(0), b.integer(word, 1));
+    Value inside = clamp(start);
+    return {inside, b.sub(b.max(clamp(stop), inside), inside)};
   });
-  Value start = clamp(rawStart);
-  return makePiece(number, start, b.sub(b.max(clamp(rawEnd), start), start));
 }
 
 Piece Window::loadPiece(Value number) {
-  Value start = loadOffset(number);
-  return findPiece(number, start, loadOffset(b.add(number, 1)));
+  Values bounds = loadBounds(number);
+  return makePiece(number, bounds[0], bounds[1]);
 }
 
 Value Window::isHere(const Piece &piece) {
@@ -156,70 +169,93 @@ void Window::forLongRow(Visitor visit) {
 
 /// Each team takes, one by one, the chosen rows of its own lanes. One that has
 /// run out keeps in step on an empty row.
-void Window::forEachChosen(Value isChosen, const Piece &piece,
-                           unsigned teamLanes, Visitor visit) {
+void Window::forEachChosen(Value isChosen, Value batch, Value start,
+                           Value length, unsigned teamLanes, Visitor visit) {
+  Type i32 = b.getI32Type(), i64 = b.getI64Type();
   if (teamLanes == 1)
-    return b.when(isChosen, [&] { visit(piece); });
+    return b.when(isChosen, [&] {
+      visit(makePiece(b.add(batch, lane), start, b.resize(length, i64)));
+    });
 
-  Type i32 = b.getI32Type();
   Value thisLane = b.resize(lane, i32);
   Value teamStart = b.bitAnd(thisLane, -int64_t(teamLanes));
-  Value firstNumber = b.sub(piece.row.number, lane);
+  Value teamMask = b.shl(
+      b.integer(i32, llvm::maskTrailingOnes<uint32_t>(teamLanes)), teamStart);
   b.whileTrue(
       Value(VoteOp::create(b, isChosen)),
       [&](ValueRange now) { return b.notEqual(now[0], 0); },
       [&](ValueRange now) -> Values {
-        Value ours = b.bitAnd(b.shr(now[0], teamStart),
-                              llvm::maskTrailingOnes<uint32_t>(teamLanes));
-        Value owner =
-            b.add(teamStart, b.bitAnd(b.lowestBit(ours), teamLanes - 1));
-        Value start = ReadLaneOp::create(b, piece.row.start, owner);
-        Value length = ReadLaneOp::create(b, piece.row.length, owner);
-        Value number = b.add(firstNumber, b.resize(owner, b.getI64Type()));
-        if (teamLanes == lanes) {
-          visit(makePiece(number, start, length));
-          return {b.bitAnd(now[0], b.sub(now[0], 1))};
-        }
+        Value ours = b.bitAnd(now[0], teamMask);
         Value isLive = b.notEqual(ours, 0);
-        Piece taken = makePiece(b.select(isLive, number, firstNumber), start,
-                                b.select(isLive, length, 0));
-        taken.row.isLive = isLive;
+        Value owner = b.bitXor(
+            math::CountLeadingZerosOp::create(b, b.bitOr(ours, 1)), 31);
+        Value itsStart = ReadLaneOp::create(b, start, owner);
+        Value itsLength =
+            b.select(isLive, ReadLaneOp::create(b, length, owner), 0);
+        Piece taken = makePiece(b.add(batch, b.resize(owner, i64)), itsStart,
+                                b.resize(itsLength, i64));
+        if (teamLanes != lanes)
+          taken.row.isLive = isLive;
         visit(taken);
-        Value done = VoteOp::create(b, b.equal(thisLane, owner));
-        return {b.bitAnd(now[0], b.bitXor(done, -1))};
+        Value isLeft =
+            b.bitAnd(b.notEqual(b.bitAnd(b.shr(now[0], thisLane), 1), 0),
+                     b.notEqual(thisLane, owner));
+        return {VoteOp::create(b, isLeft)};
       });
 }
 
+/// This runs for every 32 rows, however short, so it keeps to 32 bits where it
+/// can.
 void Window::forEachPieceInTiers(
     ArrayRef<LayoutAttr> tiers,
     function_ref<void(size_t, const Row &)> visitTier, Visitor visit) {
-  // Offsets are loaded a round ahead, so that rows need not wait for them.
-  Value last = b.sub(b.max(end, 1), 1), count = function.query(Fact::Rows);
-  auto loadOffsets = [&](Value batch) -> Values {
-    Value number = b.min(b.add(batch, lane), last);
-    return {loadOffset(number), loadOffset(b.min(b.add(number, 1), count))};
+  Type i32 = b.getI32Type();
+  Value begin = getFirstCandidate(), thisLane = b.resize(lane, i32);
+  auto isCandidate = [&](Value batch) {
+    return b.less(b.add(batch, lane), end);
   };
-  Value begin = getFirstCandidate();
-  b.forRange(
-      begin, end, lanes, loadOffsets(begin), [&](Value batch, ValueRange now) {
-        Values next = loadOffsets(b.add(batch, lanes));
-        Value number = b.add(batch, lane);
-        Piece piece = findPiece(number, now[0], now[1]);
-        Value isLeft = b.bitAnd(b.less(number, end), isHere(piece));
-        for (size_t tier : llvm::seq(tiers.size())) {
-          ArrayRef<Role> layout = tiers[tier].getRoles();
-          Value fits = b.less(piece.row.length, (1 << layout.size()) + 1);
-          forEachChosen(b.bitAnd(isLeft, fits), piece,
-                        countOf(layout, Role::Lane),
-                        [&](const Piece &its) { visitTier(tier, its.row); });
-          isLeft = b.bitAnd(isLeft, b.bitXor(fits, 1));
-        }
-        forEachChosen(isLeft, piece, lanes, visit);
-        return next;
-      });
+  // Offsets are loaded a round ahead, so that rows need not wait for them.
+  auto loadOffsets = [&](Value batch) {
+    return b.when(isCandidate(batch), {b.word(0), b.word(0)}, [&]() -> Values {
+      Array offsets =
+          function.operands.getOffsets().from(b, b.add(batch, lane));
+      return {loadOffset(offsets, b.word(0)), loadOffset(offsets, b.word(1))};
+    });
+  };
+  auto takeBatch = [&](Value batch, ValueRange offsets) {
+    Values next = loadOffsets(b.add(batch, lanes));
+    Values bounds = mendBounds(offsets[0], offsets[1]);
+    Value length = b.resize(b.min(bounds[1], INT32_MAX), i32);
+    // The row that began before this window is long, or has been done.
+    Value isEarlier = b.bitAnd(b.less(batch, first), b.equal(thisLane, 0));
+    Value size = b.select(b.bitXor(isEarlier, 1), length, INT32_MAX);
+    Value isLeft = isCandidate(batch);
+    for (size_t tier : llvm::seq(tiers.size())) {
+      ArrayRef<Role> layout = tiers[tier].getRoles();
+      Value fits = b.less(size, (1 << layout.size()) + 1);
+      forEachChosen(b.bitAnd(isLeft, fits), batch, bounds[0], length,
+                    countOf(layout, Role::Lane),
+                    [&](const Piece &piece) { visitTier(tier, piece.row); });
+      isLeft = b.bitAnd(isLeft, b.bitXor(fits, 1));
+    }
+    forEachChosen(isLeft, batch, bounds[0], bounds[1], lanes,
+                  [&](const Piece &piece) {
+                    b.when(isHere(piece), [&] { visit(piece); });
+                  });
+    return next;
+  };
+  b.forRange(begin, end, lanes, loadOffsets(begin), takeBatch);
 }
 
 /// A row of c chunks spans at least c - 1 windows, and c is at least 2.
-Value Window::getRecord(const Piece &piece) {
-  return b.add(window, getFirstWindow(piece.row.number, piece.row.start));
+Value Window::getFirstRecord(const Piece &piece) {
+  return b.mul(getFirstWindow(piece.row.number, piece.row.start), 2);
+}
+
+Value Window::getChunk(const Piece &piece) {
+  return b.shr(piece.begin, spanBits);
+}
+
+Value Window::countChunks(const Piece &piece) {
+  return b.shr(b.add(piece.row.length, b.sub(span, 1)), spanBits);
 }

@@ -25,8 +25,14 @@ struct Piece {
 /// One worker's window.
 class Window {
 public:
+  enum class Order : uint8_t {
+    Forwards,
+    Backwards,
+    Sparse, ///< Only the windows at multiples of Spacing.
+  };
+
   /// Runs `body` unless the worker is past the last window.
-  static void emit(GroupFunction &function, unsigned weight,
+  static void emit(GroupFunction &function, unsigned weight, Order order,
                    function_ref<void(Window &)> body);
 
   /// Finds the rows that start here, and writes down where they end.
@@ -47,23 +53,27 @@ public:
                            function_ref<void(size_t, const Row &)> visitTier,
                            Visitor visit);
 
-  /// The position of the record of a piece's state. Those of a row's chunks lie
-  /// together, and all are below twice the number of windows.
-  Value getRecord(const Piece &piece);
+  /// Which of its row's chunks a piece is, and how many there are.
+  Value getChunk(const Piece &piece);
+  Value countChunks(const Piece &piece);
+  /// Where the records of the row's chunks start. All are below twice the
+  /// number of windows.
+  Value getFirstRecord(const Piece &piece);
 
 private:
   Window(GroupFunction &function, unsigned weight, Value window);
 
-  Value loadOffset(Value number);
+  Value loadOffset(const Array &offsets, Value number);
   Value clamp(Value offset);
   Value getFirstWindow(Value number, Value start);
   Piece makePiece(Value number, Value start, Value length);
-  Piece findPiece(Value number, Value rawStart, Value rawEnd);
+  Values loadBounds(Value number);
+  Values mendBounds(Value start, Value stop);
   Piece loadPiece(Value number);
   Value isHere(const Piece &piece);
   Value getFirstCandidate();
-  void forEachChosen(Value isChosen, const Piece &piece, unsigned teamLanes,
-                     Visitor visit);
+  void forEachChosen(Value isChosen, Value batch, Value start, Value length,
+                     unsigned teamLanes, Visitor visit);
 
   GroupFunction &function;
   CodeBuilder &b;

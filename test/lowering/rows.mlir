@@ -58,6 +58,7 @@ tally.kernel @columns(%x: tensor<?xf32>) -> (total: f32)
 // CHECK:         tally.query status
 // CHECK:         tally.launch @code::@segments_sweep
 // CHECK:         tally.launch @code::@segments_merge
+// CHECK:         tally.launch @code::@segments_merge
 // CHECK-NOT:     tally.launch
 // CHECK:       func.func @segments_sweep
 // CHECK:         memref.load {{.*}} memref<?xi32>
@@ -75,11 +76,12 @@ tally.kernel @segments(%x: tensor<?xf32>) -> (total: f32)
 
 // -----
 
-// A list takes a sweep for each mix of types, and one merge and one join. The
+// A list takes a sweep for each mix of types, then merges and a join. The
 // least member with a NaN is only a flag within a step.
 // CHECK-LABEL: tally.program @list
 // CHECK:         tally.launch @code::@list_sweep_mix0
 // CHECK:         tally.launch @code::@list_sweep_mix1
+// CHECK:         tally.launch @code::@list_merge
 // CHECK:         tally.launch @code::@list_merge
 // CHECK:         tally.launch @code::@list_join
 // CHECK-NOT:     tally.launch

@@ -27,6 +27,17 @@ std::optional<unsigned> mlir::tally::parseArchitecture(StringRef name) {
   return number;
 }
 
+/// The schedule has unrolled what is worth it. More only takes the driver time.
+static void keepLoopsRolled(llvm::Function &function) {
+  llvm::LLVMContext &context = function.getContext();
+  llvm::Metadata *disable = llvm::MDNode::get(
+      context, llvm::MDString::get(context, "llvm.loop.unroll.disable"));
+  llvm::MDNode *loop = llvm::MDNode::getDistinct(context, {nullptr, disable});
+  loop->replaceOperandWith(0, loop);
+  for (llvm::BasicBlock &block : function)
+    block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 /// The next launch then takes its place on the GPU while this one runs.
 static void overlapWithOtherLaunches(llvm::Function &function) {
   llvm::IRBuilder<> b(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
@@ -58,6 +69,7 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
           program.getCode()->getRegion(0).getOps<FunctionOpInterface>()) > 1;
   auto finish = [&](llvm::Function &function) {
     avoidPtxasFaults(function);
+    keepLoopsRolled(function);
     if (hasSeveralFunctions && architecture >= firstWithDependentLaunches)
       overlapWithOtherLaunches(function);
   };

@@ -155,9 +155,12 @@ private:
     auto step = makeColumnLayout(std::min(length, leafBits), inLine,
                                  isLight && slotBits == 0 ? 4 : 3);
     step.append(lanes - inLine, Lane);
+    // Wide bundles have many states to merge, so they make one wave of blocks.
+    unsigned blocks =
+        slotBits + rowLanes > 5 ? std::min(getBlocks(), 512U) : getBlocks();
     return {.step = step,
             .edge = step,
-            .groups = getBlocks(),
+            .groups = blocks,
             .rows = makeLayout({{Vector, slotBits},
                                 {Lane, rowLanes},
                                 {Worker, blockBits - rowLanes - lanes}})};
@@ -167,14 +170,19 @@ private:
   ScheduleFields forRaggedRows() const {
     ScheduleFields fields = getWarpSteps();
     fields.rows = makeTeams(limitWarps(4, profile));
-    fields.groups = profile.limitGroups(8192);
+    fields.groups = profile.limitGroups(4096);
     fields.grain = 4096;
-    fields.weight = 512;
-    if (rows.getKind() == RowKind::Segments) {
-      fields.weight = 16;
-      fields.tiers = {makeLayout({{Unroll, 3}}),
-                      makeLayout({{Lane, 2}, {Unroll, 3}, {Loop, 2}})};
+    if (rows.isList()) {
+      fields.weight = 512;
+      // Members are mostly long, and two leaves halve the cost of the stack.
+      if (profile.state.isOrdered())
+        fields.step.push_back(Loop);
+      return fields;
     }
+    fields.weight = 32;
+    fields.tiers = {makeLayout({{Unroll, 3}}),
+                    makeLayout({{Lane, 2}, {Unroll, 3}}),
+                    makeLayout({{Lane, laneBits}, {Unroll, 3}})};
     return fields;
   }
 
@@ -206,7 +214,7 @@ private:
           .get(context);
     }
     bool hasManyStates =
-        rows.isRagged() || (profile.writes && !profile.state.isOrdered());
+        !rows.isRagged() && profile.writes && !profile.state.isOrdered();
     auto layout = makeLayout(
         {{Lane, laneBits}, {Unroll, hasManyStates && bytes <= 4 ? 4 : 2}});
     ScheduleFields fields{layout, layout};

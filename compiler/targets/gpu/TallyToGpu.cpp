@@ -68,6 +68,7 @@ public:
   void run() {
     SmallVector<Operation *> ops;
     kernel.getBody().walk([&](Operation *op) { ops.push_back(op); });
+    worker = findWorker();
     for (Operation *op : ops)
       if (!replaced.contains(op))
         lower(op);
@@ -93,9 +94,24 @@ private:
     if (unit == Unit::Group)
       return arith::IndexCastUIOp::create(
           b, b.getI64Type(), gpu::BlockIdOp::create(b, gpu::Dimension::x));
-    return unit == Unit::Lane
-               ? b.bitAnd(getThread(b), threads.lanes - 1)
-               : b.shr(getThread(b), llvm::Log2_32(threads.lanes));
+    return unit == Unit::Lane ? b.bitAnd(getThread(b), threads.lanes - 1)
+                              : worker;
+  }
+
+  /// A shuffle shows ptxas that a warp's threads agree on their worker. It then
+  /// keeps loop counters in uniform registers, and needs no second copy of the
+  /// code for threads that have parted.
+  Value findWorker() {
+    auto b =
+        CodeBuilder(kernel.getLoc(), &kernel.front(), kernel.front().begin());
+    if (threads.workers == 1)
+      return b.word(0);
+    Type i32 = b.getI32Type();
+    Value number =
+        b.resize(b.shr(getThread(b), llvm::Log2_32(threads.lanes)), i32);
+    if (threads.lanes >= warpSize)
+      number = shuffle(b, number, b.integer(i32, 0), gpu::ShuffleMode::IDX);
+    return b.resize(b.bitAnd(number, threads.workers - 1), b.getI64Type());
   }
 
   /// Lanes in different warps trade through shared memory. Exchanges that stand
@@ -163,7 +179,7 @@ private:
 
   gpu::GPUFuncOp kernel;
   Threads threads;
-  Value mailbox;
+  Value worker, mailbox;
   SetVector<Operation *> replaced;
 };
 
