@@ -5,7 +5,7 @@
 
 #include "tally/Cache.h"
 #include "tally/KernelBuilder.h"
-#include "tally/Library.h"
 #include "tally/KernelFile.h"
+#include "tally/Library.h"
 
 #endif // TALLY_TALLY_H

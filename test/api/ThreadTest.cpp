@@ -6,6 +6,14 @@
 #include <latch>
 #include <malloc.h>
 
+/// Each PassBuilder holds a count on LLVM's one real file system. That is a
+/// function's static, and ThreadSanitizer cannot see the prebuilt LLVM check
+/// its guard, so it takes the atomic release to race with the allocation.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char *__tsan_default_suppressions() {
+  return "race:llvm::PassBuilder::~PassBuilder\n";
+}
+
 namespace tally::test {
 namespace {
 
