@@ -47,6 +47,8 @@ struct BindOptions {
   /// The call will not run. Its addresses matter only for their alignment, and
   /// its scalar results may be omitted if it has one row.
   bool isSample = false;
+  /// Memory that names no device is taken for the stream's.
+  bool trustsAddresses = false;
   /// The form assumes no more than this.
   Alignment alignment = Alignment::Vector;
 };

@@ -45,6 +45,9 @@ public:
   /// them shares. Once warm, neither allocates nor waits on a GPU.
   virtual void enqueue(const Submission &submission) = 0;
 
+  /// Whether work is being recorded in a graph, and not run.
+  virtual bool isCapturing() const { return false; }
+
   /// Allocates what `enqueue` would for these sizes.
   virtual void reserve(size_t scratchBytes, size_t tableWords) = 0;
 

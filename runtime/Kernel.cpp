@@ -4,6 +4,7 @@
 #include "runtime/Pieces.h"
 #include "runtime/ProcessLocal.h"
 #include "runtime/VariantSource.h"
+#include "tally/Error.h"
 
 #include <cstring>
 #include <mutex>
@@ -25,7 +26,15 @@ public:
   BoundCall &bind(Stream &stream, const Call &call,
                   BindOptions options = {}) const {
     auto &bound = perThread<BoundCall>();
-    bindInto(bound, signature, call, stream.device(), options);
+    try {
+      bindInto(bound, signature, call, stream.device(), options);
+    } catch (const Error &) {
+      // The driver takes memory that a capture allocated for the host's.
+      if (!StreamImpl::of(stream).isCapturing())
+        throw;
+      options.trustsAddresses = true;
+      bindInto(bound, signature, call, stream.device(), options);
+    }
     return bound;
   }
 

@@ -12,16 +12,17 @@ static unsigned ceilLog2(uint64_t value) {
 
 SizeClass classifySizes(const RowForm &form, uint64_t rows, uint64_t length,
                         uint64_t columns) {
-  constexpr unsigned shortestBits = 2, longestBits = 13, widestBits = 7;
+  constexpr unsigned shortestBits = 2, widestBits = 7;
   SizeClass sizes;
   if (form.kind != RowKind::Grid || form.rowRank == 0)
     return sizes;
 
-  if (std::ranges::count(form.steppings, Stepping::Across) != 0 && columns != 0)
+  bool hasColumns = std::ranges::count(form.steppings, Stepping::Across) != 0;
+  if (hasColumns && columns != 0)
     sizes.columnBits =
         std::min<unsigned>(std::bit_width(columns) - 1, widestBits);
   // Rows this short are never cut, so their number does not matter.
-  if (ceilLog2(length) <= longestBits) {
+  if (ceilLog2(length) <= (hasColumns ? 10 : 13)) {
     sizes.lengthBits = std::max(ceilLog2(length), shortestBits);
     sizes.rowBits = SizeClass::unbounded;
     return sizes;

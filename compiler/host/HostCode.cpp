@@ -2,6 +2,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -25,6 +26,24 @@ static void keepHalvesWide(llvm::Function &function) {
   }
 }
 
+/// With AVX-512, LLVM looks only for a quiet NaN in a scalar minimum or maximum
+/// whose other operand is known to be a number.
+static void keepSignallingNaNs(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Instruction &op : instructions(function)) {
+    if (op.getType()->isVectorTy() ||
+        !(match(&op, m_Intrinsic<llvm::Intrinsic::minimum>()) ||
+          match(&op, m_Intrinsic<llvm::Intrinsic::maximum>())))
+      continue;
+    llvm::IRBuilder<> b(op.getNextNode());
+    llvm::Value *picked =
+        b.CreateSelect(b.CreateFCmpUNO(op.getOperand(0), op.getOperand(1)),
+                       llvm::ConstantFP::getNaN(op.getType()), &op);
+    op.replaceUsesWithIf(
+        picked, [&](llvm::Use &use) { return use.getUser() != picked; });
+  }
+}
+
 FailureOr<std::string>
 mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
                               const Processor &processor) {
@@ -36,5 +55,5 @@ mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
   std::unique_ptr<llvm::TargetMachine> machine = createTargetMachine(
       llvm::sys::getProcessTriple(), processor.name, processor.featureFlags);
   return generateCode(program, *machine, format,
-                      {.beforeOptimizing = keepHalvesWide});
+                      {keepHalvesWide, keepSignallingNaNs});
 }

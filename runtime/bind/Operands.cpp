@@ -165,7 +165,7 @@ uint64_t Operands::bitsOf(unsigned operand) const {
 void Operands::checkMemory(Slot slot, const View &view) const {
   if (!view.data)
     fail(slot, "has elements, but a null address");
-  if (!view.device)
+  if (!view.device && !options.trustsAddresses)
     if (std::optional<std::string> memory =
             DeviceImpl::of(*device).describeForeignMemory(view.data))
       fail(slot, "is in " + *memory + ", which the stream's device (" +

@@ -73,6 +73,11 @@ CudaStream::Capture CudaStream::findCapture() const {
   return capture;
 }
 
+bool CudaStream::isCapturing() const {
+  Context::Scope scope(resources.context);
+  return findCapture().graph != nullptr;
+}
+
 void CudaStream::refuseCapture(std::string_view action) const {
   if (findCapture().graph)
     throw Error("cannot " + std::string(action) +

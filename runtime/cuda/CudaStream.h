@@ -21,6 +21,7 @@ public:
   void download(void *toHost, const void *fromDevice, size_t bytes) final;
   void synchronize() final;
 
+  bool isCapturing() const final;
   void enqueue(const Submission &submission) final;
   void reserve(size_t scratchBytes, size_t tableWords) final;
   Buffer borrowMemory(size_t bytes) final;

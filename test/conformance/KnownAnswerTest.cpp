@@ -178,6 +178,23 @@ DEVICE_TEST(KnownAnswer, Rule8_NaNWins) {
   EXPECT_TRUE(std::isnan(resultOf(stream, maxOfAbs, {NAN, 1})));
 }
 
+// A back end may take a short cut where it knows that one side is a number.
+DEVICE_TEST(KnownAnswer, Rule8_ASignallingNaNBeatsAKnownNumber) {
+  for (auto [type, nan] :
+       {std::pair<DType, uint64_t>{F32, 0x7F800001}, {F64, 0x7FF0000000000001}})
+    for (const char *name : {"arith.minimumf", "arith.maximumf"}) {
+      KernelWriter writer;
+      Values rows = {writer.rowArgument(type), writer.rowArgument(I16)};
+      writer.result(writer.map(rows, [&, type = type](const Values &elements) {
+        Values sides = {elements[0], writer.apply({"tally.cast", {I16}, type},
+                                                  {elements[1]})};
+        return Values{writer.apply({name, {type, type}, type}, sides)};
+      })[0]);
+      Arrays results = Subject(writer.text()).runBoth(stream, {{nan}, {5}});
+      EXPECT_TRUE(std::isnan(decode(type, results[0][0]))) << name;
+    }
+}
+
 DEVICE_TEST(KnownAnswer, Rule8_SignedZeros) {
   for (DType type : floatTypes) {
     uint64_t minus = signBitOf(type);

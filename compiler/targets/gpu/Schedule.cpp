@@ -166,6 +166,21 @@ private:
                                 {Worker, blockBits - rowLanes - lanes}})};
   }
 
+  /// A warp has a member's window to itself, so it keeps more loads in flight
+  /// if the kernel leaves it the registers. Two leaves halve the cost of the
+  /// stack.
+  void lengthenForMembers(SmallVector<Role> &step) const {
+    bool isLight =
+        profile.cost <= 32 && profile.inputs == 1 && profile.widestBytes == 4;
+    if (!profile.state.isOrdered()) {
+      step.append(isLight ? 1 : 0, Unroll);
+      return;
+    }
+    if (isLight && hasVectors)
+      std::ranges::replace(step, Loop, Unroll);
+    step.push_back(Loop);
+  }
+
   /// Windows differ in their work, so blocks are small.
   ScheduleFields forRaggedRows() const {
     ScheduleFields fields = getWarpSteps();
@@ -174,9 +189,7 @@ private:
     fields.grain = 4096;
     if (rows.isList()) {
       fields.weight = 512;
-      // Members are mostly long, and two leaves halve the cost of the stack.
-      if (profile.state.isOrdered())
-        fields.step.push_back(Loop);
+      lengthenForMembers(fields.step);
       return fields;
     }
     fields.weight = 32;
@@ -208,9 +221,9 @@ private:
     RowsAttr rows = profile.rows;
     unsigned bytes = profile.state.recordBytes;
     if (rows.getRowBits() > 11) {
-      auto layout = makeLayout({{Unroll, 2}});
+      auto layout = makeLayout({{Lane, 3}, {Unroll, 2}});
       return ScheduleFields{
-          .step = layout, .edge = layout, .rows = makeTeams(1U << blockBits)}
+          .step = layout, .edge = layout, .rows = makeTeams(32)}
           .get(context);
     }
     bool hasManyStates =
@@ -218,10 +231,14 @@ private:
     auto layout = makeLayout(
         {{Lane, laneBits}, {Unroll, hasManyStates && bytes <= 4 ? 4 : 2}});
     ScheduleFields fields{layout, layout};
-    if (rows.isRagged() || rows.getRowBits() > 6)
+    bool hasManyRows = rows.getRowBits() > 6;
+    if (rows.isRagged() || (hasManyRows && !profile.hasColumns))
       fields.rows = makeTeams(limitWarps(8, profile));
     else
-      fields.workers = limitWarps(bytes <= 32 ? maxWarps : 8, profile);
+      fields.workers = limitWarps(hasManyRows   ? 4
+                                  : bytes <= 32 ? maxWarps
+                                                : 8,
+                                  profile);
     return fields.get(context);
   }
 
