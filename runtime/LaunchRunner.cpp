@@ -27,11 +27,11 @@ class LaunchRunner final : public PlanRunner {
 public:
   LaunchRunner(Device &device, Variant compiled)
       : variant(std::move(compiled)) {
-    prepare(variant.whole);
+    plans.emplace_back(variant.whole);
     if (variant.pieces) {
-      prepare(variant.pieces->subtree);
-      prepare(variant.pieces->merge);
-      prepare(variant.pieces->finish);
+      plans.emplace_back(variant.pieces->subtree);
+      plans.emplace_back(variant.pieces->merge);
+      plans.emplace_back(variant.pieces->finish);
     }
     module = DeviceImpl::of(device).load(variant);
     std::string().swap(variant.code);
@@ -80,16 +80,6 @@ public:
   }
 
 private:
-  void prepare(const Plan &plan) {
-    for (const Launch &launch : plan.launches)
-      if (launch.arguments.size() > mostLaunchArguments)
-        throw Error("cannot launch a kernel with " +
-                    std::to_string(launch.arguments.size()) +
-                    " addresses, sizes and strides: the limit is " +
-                    std::to_string(mostLaunchArguments));
-    plans.emplace_back(plan);
-  }
-
   const std::vector<uint64_t> &wholeValues(const BoundCall &call) const {
     return plans.front().start(call, {.length = call.count});
   }

@@ -18,9 +18,8 @@ public:
 
   /// Code for all calls with this key, of which `call` is one. Unless it
   /// throws, a Kernel asks once for each device and key.
-  virtual std::unique_ptr<PlanRunner> load(Device &device,
-                                           const VariantKey &key,
-                                           const BoundCall &call) const = 0;
+  virtual std::unique_ptr<PlanRunner>
+  load(Device &device, const VariantKey &key, const BoundCall &call) const = 0;
 
   /// That code as text.
   virtual std::string emit(const std::string &target, const VariantKey &key,

@@ -5,6 +5,9 @@
 
 namespace mlir::tally {
 
+/// Bits of an element's number that lie within its line of a leaf.
+inline constexpr unsigned lineBits = 5;
+
 inline unsigned countOf(ArrayRef<Role> layout, Role role) {
   return 1U << llvm::count(layout, role);
 }

@@ -131,8 +131,7 @@ private:
       finishRow(function, team, stages, [&](const Stage &stage) {
         ScheduleAttr schedule = stage.getSchedule();
         Source source = function.getSource(stage.sweep);
-        if (schedule.getWorkers() == 1 &&
-            rows.getLengthBits() <= schedule.getEdge().size())
+        if (takesOneStep(schedule, rows))
           return team.reduceStep(source, schedule.getEdge(), count);
         return team.reduceRange(source, schedule, function.b.word(0),
                                 function.query(Size::Span), count);

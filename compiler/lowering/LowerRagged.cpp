@@ -35,11 +35,12 @@ private:
   /// The first sweep's schedule deals the rows for all of them.
   void planWindows() {
     CodeBuilder &b = plan.b;
-    unsigned workers = 1, leastSpan = 1;
+    int64_t workers = 1;
+    unsigned leastSpan = 1;
     if (!stages.empty()) {
       ScheduleAttr first = stages.front().getSchedule();
       weight = first.getWeight();
-      workers = first.getGroups() * GroupShape(first).teams;
+      workers = int64_t(first.getGroups()) * GroupShape(first).teams;
     }
     for (const Stage &stage : stages)
       leastSpan = std::max(leastSpan, getLeastSpan(stage.getSchedule()));

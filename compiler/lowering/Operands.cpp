@@ -6,8 +6,6 @@ using namespace mlir;
 using namespace mlir::tally;
 using ::tally::Alignment;
 
-static constexpr unsigned vectorBytes = 16;
-
 Operands::Operands(CodeBuilder &b, KernelOp kernel, Alignment alignment,
                    unsigned rowSlots, std::function<Value(Query)> query)
     : b(b), kernel(kernel), rows(kernel.getRowsOrFlat()),
@@ -55,7 +53,7 @@ unsigned Operands::getVectorRun(Stepping stepping) {
   for (auto [operand, parameter] : llvm::enumerate(parameters))
     if (isRowType(parameter.getType()) &&
         kernel.getStepping(operand) == stepping)
-      run = std::max(run, vectorBytes / getByteWidth(parameter.getType()));
+      run = std::max(run, runBytes / getByteWidth(parameter.getType()));
   return run;
 }
 

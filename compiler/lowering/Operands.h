@@ -11,6 +11,10 @@
 
 namespace mlir::tally {
 
+/// Bytes in the runs that Alignment::Vector promises.
+inline constexpr unsigned runBytes =
+    ::tally::addressMultiple(::tally::Alignment::Vector, /*isTensor=*/true, 1);
+
 /// A word that a plan computes for a launch.
 enum class Size : uint8_t {
   Span,      ///< Elements, or states, that each worker takes: a power of two.

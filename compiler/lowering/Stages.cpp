@@ -27,6 +27,11 @@ bool mlir::tally::takesWholeRows(KernelOp kernel) {
          });
 }
 
+bool mlir::tally::takesOneStep(ScheduleAttr schedule, RowsAttr rows) {
+  return schedule.getWorkers() == 1 &&
+         rows.getLengthBits() <= schedule.getEdge().size();
+}
+
 bool mlir::tally::needsEpilogue(KernelOp kernel) {
   SmallVector<Stage> stages = getStages(kernel);
   return (stages.empty() || !stages.back().merge) &&

@@ -22,6 +22,9 @@ SmallVector<Stage> getStages(KernelOp kernel);
 /// Whether the schedules give each row of a grid to one team, for all stages.
 bool takesWholeRows(KernelOp kernel);
 
+/// Whether such a team takes its row in a single step, laid out as the edge.
+bool takesOneStep(ScheduleAttr schedule, RowsAttr rows);
+
 /// Whether there are scalar results, and no last merge to write them.
 bool needsEpilogue(KernelOp kernel);
 

@@ -4,6 +4,7 @@
 
 #include "compiler/lowering/Step.h"
 #include "compiler/lowering/Element.h"
+#include "compiler/lowering/GroupShape.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -12,12 +13,9 @@
 using namespace mlir;
 using namespace mlir::tally;
 
-/// Bits of an element's number that give its column within a leaf.
-static constexpr unsigned columnBits = 5;
-
 /// Lines first, then columns from the top, then leaves.
 SmallVector<unsigned> mlir::tally::getTreeOrder(unsigned bits) {
-  unsigned columns = std::min(bits, columnBits);
+  unsigned columns = std::min(bits, lineBits);
   auto order = llvm::to_vector_of<unsigned>(llvm::seq(bits));
   std::reverse(order.begin(), order.begin() + columns);
   std::rotate(order.begin(), order.begin() + columns,
@@ -289,7 +287,7 @@ private:
   /// right side is absent if its lowest element is.
   Values join(unsigned bit, ValueRange lhs, ValueRange rhs, Value loopOffset,
               unsigned registerOffset) {
-    bool ascending = bit >= columnBits;
+    bool ascending = bit >= lineBits;
     Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
                                     rhs, ascending);
     if (!end || 1U << bit < source.granule)

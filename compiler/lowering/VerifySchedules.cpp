@@ -59,9 +59,8 @@ static LogicalResult verifySweep(SweepOp sweep, RowsAttr rows,
                                  ScheduleAttr first, bool takesWholeRows) {
   ScheduleAttr schedule = sweep.getScheduleAttr();
   size_t edgeBits = schedule.getEdge().size();
-  bool takesOneStep = takesWholeRows && schedule.getWorkers() == 1 &&
-                      rows.getLengthBits() <= edgeBits;
-  if (StateFields(sweep).isOrdered() && edgeBits < leafBits && !takesOneStep)
+  bool isOneStep = takesWholeRows && takesOneStep(schedule, rows);
+  if (StateFields(sweep).isOrdered() && edgeBits < leafBits && !isOneStep)
     return sweep.emitOpError(
                "joins in an order that matters, so its layouts need "
                "a whole leaf of ")

@@ -95,7 +95,20 @@ Stream &CudaDevice::stream(void *nativeHandle) {
           [&] { return CudaStream(*this, resources, queues, handle); });
 }
 
+static void checkLaunches(const Plan &plan) {
+  for (const Launch &launch : plan.launches)
+    if (launch.arguments.size() > mostLaunchArguments)
+      throw Error("cannot launch a kernel with " +
+                  std::to_string(launch.arguments.size()) +
+                  " addresses, sizes and strides: the limit is " +
+                  std::to_string(mostLaunchArguments));
+}
+
 std::unique_ptr<Module> CudaDevice::load(const Variant &variant) {
+  checkLaunches(variant.whole);
+  if (const std::optional<PiecePlans> &pieces = variant.pieces)
+    for (const Plan *plan : {&pieces->subtree, &pieces->merge, &pieces->finish})
+      checkLaunches(*plan);
   return std::make_unique<CudaModule>(resources.loader, variant);
 }
 

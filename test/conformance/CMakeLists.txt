@@ -25,6 +25,7 @@ add_executable(tally-conformance
   HugeTest.cpp
   KnownAnswerTest.cpp
   LibraryTest.cpp
+  LinalgTest.cpp
   ListsTest.cpp
   MemoryTest.cpp
   PiecesTest.cpp

@@ -186,8 +186,8 @@ DEVICE_TEST(KnownAnswer, Rule8_ASignallingNaNBeatsAKnownNumber) {
       KernelWriter writer;
       Values rows = {writer.rowArgument(type), writer.rowArgument(I16)};
       writer.result(writer.map(rows, [&, type = type](const Values &elements) {
-        Values sides = {elements[0], writer.apply({"tally.cast", {I16}, type},
-                                                  {elements[1]})};
+        Values sides = {elements[0],
+                        writer.convert("tally.cast", elements[1], type)};
         return Values{writer.apply({name, {type, type}, type}, sides)};
       })[0]);
       Arrays results = Subject(writer.text()).runBoth(stream, {{nan}, {5}});

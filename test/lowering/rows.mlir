@@ -2,6 +2,7 @@
 // RUN: %{lower} | FileCheck %s
 // RUN: tally-opt %s --split-input-file --tally-to-nvvm -o /dev/null
 // RUN: tally-opt %s --split-input-file --tally-to-cpu -o /dev/null
+// RUN: tally-opt %s --split-input-file --tally-to-cpu=alignment=vector -o /dev/null
 
 // Short rows go through both stages in one launch, with no scratch memory. The
 // guard holds the call to the lengths that the code was made for.
@@ -106,4 +107,23 @@ tally.kernel @list(%x: tensor<?xf32>) -> (first: i64)
     tally.yield %least : i64
   }
   tally.return %first : i64
+}
+
+// -----
+
+// A vector is no longer than a row, even where no tensor says how wide it is.
+// CHECK-LABEL: tally.program @indices
+// CHECK:         tally.launch @code::@indices_rows
+tally.kernel @indices(%x: tensor<?xf64>) -> (total: i64)
+    attributes {rows = #tally.rows<kind = grid, rowRank = 1, elementRank = 2, lengthBits = 2>} {
+  %numbers = tally.map () -> tensor<?xi64> {
+    %i = tally.index
+    tally.yield %i : i64
+  }
+  %total = tally.reduce %numbers : tensor<?xi64> {
+  ^bb0(%a: i64, %b: i64):
+    %s = arith.addi %a, %b : i64
+    tally.yield %s : i64
+  }
+  tally.return %total : i64
 }

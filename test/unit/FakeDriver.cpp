@@ -18,8 +18,7 @@ static void succeed(Result (*&function)(Parameters...), Action = {}) {
 
 static void fakeDevice(Driver &driver) {
   driver.init = [](unsigned) { return fake->initResult; };
-  succeed(driver.driverGetVersion,
-          [](int *version) { *version = 12040; });
+  succeed(driver.driverGetVersion, [](int *version) { *version = 12040; });
   succeed(driver.getErrorName, [](Result, auto name) { *name = "NAME"; });
   succeed(driver.getErrorString, [](Result, auto text) { *text = "text"; });
   succeed(driver.deviceGetCount, [](int *count) { *count = fake->gpus; });

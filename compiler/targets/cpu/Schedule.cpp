@@ -1,5 +1,6 @@
 #include "compiler/host/Processor.h"
 #include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/Operands.h"
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/targets/cpu/Passes.h"
 
@@ -12,7 +13,6 @@ using namespace mlir;
 using namespace mlir::tally;
 using enum Role;
 
-static constexpr unsigned lineBits = 5;
 /// Enough tasks to balance many cores.
 static constexpr unsigned maxTasks = 256;
 /// Fewer elements than this are not worth waking a thread for.
@@ -32,7 +32,8 @@ private:
     ScheduleFields fields =
         profile.hasColumns ? forColumns(profile) : forRows(profile);
     // With this many rows, none need be cut to keep the cores busy.
-    bool hasRowsEnough = rows.getRowBits() > (profile.hasColumns ? 15 : 6);
+    bool hasRowsEnough = rows.getLengthBits() <= leafBits ||
+                         rows.getRowBits() > (profile.hasColumns ? 15 : 6);
     fields.groups = hasRowsEnough ? 1 : profile.limitGroups(maxTasks);
     fields.grain = minTaskElements;
     if (profile.hasColumns && !hasRowsEnough)
@@ -46,7 +47,8 @@ private:
   unsigned getSlotBits(const SweepProfile &profile) const {
     if (profile.rows.getElementRank() > 1)
       return alignment == Alignment::Vector && profile.isContiguous
-                 ? llvm::Log2_32(16 / profile.widestBytes)
+                 ? std::min(llvm::Log2_32(runBytes / profile.widestBytes),
+                            profile.rows.getLengthBits())
                  : 0;
     unsigned most = !profile.isContiguous       ? 3
                     : profile.state.isOrdered() ? lineBits

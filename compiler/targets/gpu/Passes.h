@@ -5,6 +5,9 @@
 
 namespace mlir::tally {
 
+/// What a block may have without asking.
+inline constexpr unsigned maxSharedBytes = 48 * 1024;
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "compiler/targets/gpu/Passes.h.inc"

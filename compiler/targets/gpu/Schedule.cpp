@@ -13,7 +13,6 @@ using enum Role;
 
 static constexpr unsigned laneBits = 5;
 static constexpr unsigned maxWarps = 32;
-static constexpr unsigned maxSharedBytes = 48 * 1024;
 static constexpr unsigned maxBlocks = 1U << 30;
 
 /// Most blocks have 2^this threads.
@@ -60,7 +59,9 @@ public:
 private:
   /// Bits of the elements that one 16-byte access moves.
   unsigned getAccessBits(unsigned bytes) const {
-    return hasVectors && profile.hasDenseTensor ? llvm::Log2_32(16 / bytes) : 0;
+    return hasVectors && profile.hasDenseTensor
+               ? llvm::Log2_32(runBytes / bytes)
+               : 0;
   }
 
   /// Lanes span a line, and each takes consecutive lines, so that most joins
@@ -96,7 +97,8 @@ private:
 
   /// With this many rows, none need be cut to fill the GPU.
   bool hasRowsEnough() const {
-    return rows.getRowBits() > (profile.hasColumns ? 15 : 11);
+    return rows.getLengthBits() <= leafBits ||
+           rows.getRowBits() > (profile.hasColumns ? 15 : 11);
   }
 
   /// Writing does best with many short blocks, but a block with a state must do
@@ -144,8 +146,9 @@ private:
     bool isLight = profile.kernelRecordBytes <= 16 && profile.kernelCost <= 24;
     unsigned slotBits = 0;
     if (hasVectors && isLight)
-      slotBits = std::min({2U, rows.getColumnBits(),
-                           llvm::Log2_32(16 / profile.kernelWidestBytes)});
+      slotBits =
+          std::min({2U, rows.getColumnBits(),
+                    llvm::Log2_32(runBytes / profile.kernelWidestBytes)});
     unsigned rowLanes = excess(rows.getColumnBits(), slotBits, laneBits);
     unsigned length = rows.getLengthBits();
     unsigned lanes = std::max(excess(length, 5, blockBits - rowLanes),

@@ -1,5 +1,6 @@
 #include "compiler/lowering/GroupFunction.h"
 #include "compiler/targets/gpu/Passes.h"
+#include "runtime/Executable.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -13,9 +14,6 @@ using namespace mlir;
 using namespace mlir::tally;
 
 static constexpr int32_t warpSize = 32;
-/// A launch passes 4 KiB.
-static constexpr unsigned maxParameters = 512;
-static constexpr unsigned maxSharedBytes = 48 * 1024;
 /// Words that each thread can hand to another warp between two barriers.
 static constexpr unsigned mailboxWords = 8;
 
@@ -195,12 +193,12 @@ static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   if (lanes > 1 && lanes * workers < warpSize)
     return function.emitOpError("is written for ")
            << lanes * workers << " threads, but a warp has " << warpSize;
-  if (function.getNumArguments() > maxParameters)
+  if (function.getNumArguments() > ::tally::mostLaunchArguments)
     return function.emitError("the kernel has too many arguments and results "
                               "for a GPU: they take ")
            << function.getNumArguments()
-           << " words (two for each scalar argument), and a launch passes "
-           << maxParameters;
+           << " words of addresses, values and strides, and a launch passes "
+           << ::tally::mostLaunchArguments;
   auto kernel = gpu::GPUFuncOp::create(b, function.getLoc(), function.getName(),
                                        function.getFunctionType());
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
