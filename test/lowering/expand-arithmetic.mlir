@@ -54,8 +54,8 @@ func.func @add_bf16_vectors(%a: vector<8xbf16>) -> vector<8xbf16> {
 }
 
 // CHECK-LABEL: @is_finite
-// NATIVE: arith.cmpf olt, %{{.*}} : f16
-// SOFT:   arith.cmpi slt, %{{.*}}, %c31744_i16
+// NATIVE: arith.cmpf ole, %{{.*}} : f16
+// SOFT:   arith.cmpi sle, %{{.*}}, %c31743_i16
 func.func @is_finite(%a: f16) -> i1 {
   %r = math.isfinite %a : f16
   return %r : i1

@@ -9,12 +9,14 @@
 tally.program @k (x: tensor<?xf64>) -> (r: f64) attributes {stateBytes = 0 : i32} {
   builtin.module @code {
     func.func @f(%address: i64) attributes {tally.lanes = 32 : i32, tally.workers = 2 : i32} {
+      // The worker's number comes from lane 0, so that it is seen to be uniform.
+      // CHECK: gpu.thread_id x
+      // CHECK: arith.shrui %{{.*}}, %c5_i64
+      // CHECK: gpu.shuffle idx
       // CHECK: tally.view %[[ADDRESS]] : memref<?xf64, #gpu.address_space<global>>
       // NVVM:  llvm.inttoptr %{{.*}} : i64 to !llvm.ptr<1>
       %x = tally.view %address : memref<?xf64>
       %slots = tally.shared : memref<2xf64>
-      // CHECK: gpu.thread_id x
-      // CHECK: arith.shrui %{{.*}}, %c5_i64
       %worker = tally.id worker
       %i = arith.index_cast %worker : i64 to index
       %mine = memref.load %x[%i] : memref<?xf64>
