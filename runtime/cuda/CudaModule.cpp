@@ -47,8 +47,9 @@ struct CodeLoader::Unused {
 CodeLoader::CodeLoader(const Context &context)
     : context(context), unused(std::make_shared<Unused>()) {}
 
+/// Unloads nothing: this may be in a capture, which under compute-sanitizer an
+/// unload would ruin.
 std::shared_ptr<Code> CodeLoader::load(const Variant &variant) {
-  unloadUnused();
   const Driver &driver = context.driver;
   Context::Scope scope(context);
   CUmod_st *handle = compile(driver, variant.code);

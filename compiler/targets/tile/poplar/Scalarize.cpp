@@ -170,18 +170,19 @@ private:
   /// Undoes the expansion of `isnan`, `isinf` and `isfinite`, which C++ has.
   Value restoreFloatTest(arith::CmpFOp compare) {
     auto size = compare.getLhs().getDefiningOp<math::AbsFOp>();
-    if (!size || !matchPattern(compare.getRhs(), m_PosInfFloat()))
+    APFloat limit(0.0);
+    if (!size || !matchPattern(compare.getRhs(), m_ConstantFloat(&limit)))
       return compare;
-    switch (compare.getPredicate()) {
-    case arith::CmpFPredicate::UNO:
+    arith::CmpFPredicate predicate = compare.getPredicate();
+    if (predicate == arith::CmpFPredicate::UNO && !limit.isNaN())
       return math::IsNaNOp::create(b, size.getOperand());
-    case arith::CmpFPredicate::OEQ:
-      return math::IsInfOp::create(b, size.getOperand());
-    case arith::CmpFPredicate::OLT:
-      return math::IsFiniteOp::create(b, size.getOperand());
-    default:
+    if (!limit.isLargest() || limit.isNegative())
       return compare;
-    }
+    if (predicate == arith::CmpFPredicate::OGT)
+      return math::IsInfOp::create(b, size.getOperand());
+    if (predicate == arith::CmpFPredicate::OLE)
+      return math::IsFiniteOp::create(b, size.getOperand());
+    return compare;
   }
 
   /// Upstream's folds of floats do not keep every rounding, so those stay.
