@@ -88,11 +88,11 @@ private:
     if (profile.state.isOrdered())
       return {makeTreeLayout(leafBits, access),
               makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}})};
-    // Each access of a warp is contiguous.
     // Sixteen-bit floats that are both stored and tested run out of predicates.
     bool isCrowded =
         profile.writes && profile.widestBytes == 2 && rows.isFlat();
     unsigned loads = access == 0 ? 3 : takesOneLoad() || isCrowded ? 0 : 2;
+    // Each access of a warp is contiguous.
     return {
         makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}}),
         makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}})};
