@@ -88,8 +88,8 @@ Values Team::joinLanes(const Source &source, SplitState state, unsigned count) {
   return unsplit(source.state, state);
 }
 
-/// The workers' states are one more step, with a lane for each. Every worker
-/// takes it, which costs less than a second barrier to share the result.
+/// The workers' states are one more step, with a lane for each. If a next stage
+/// may need the result, every worker takes it, which saves a second barrier.
 Values Team::joinWorkers(const Source &source, ValueRange state, Value spans) {
   Value firstWorker = b.sub(IdOp::create(b, Unit::Worker), worker);
   Arrays slots;
