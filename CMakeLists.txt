@@ -8,6 +8,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+option(TALLY_PYTHON "Build the Python package" OFF)
+
 include(cmake/SharedLibrary.cmake)
 include(cmake/StaticMLIR.cmake)
 include(cmake/TallyLibrary.cmake)
@@ -16,6 +18,9 @@ add_subdirectory(dialect)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
+if(TALLY_PYTHON)
+  add_subdirectory(python)
+endif()
 add_subdirectory(test)
 
 include(cmake/Install.cmake)

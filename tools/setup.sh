@@ -32,9 +32,10 @@ install_venv() {
   cmp -s $requirements $venv/requirements.txt && return 0
 
   echo "Installing with pip into $venv: $(grep '==' $requirements | xargs)"
-  /usr/bin/python3 -m venv --clear $venv
-  $venv/bin/pip install --quiet --disable-pip-version-check --no-deps -r $requirements
-  ln -sr $venv/lib/python*/site-packages/nvidia/cu13/bin/ptxas $venv/bin/
+  /usr/bin/python3 -m venv $venv
+  $venv/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+    -r $requirements
+  ln -srf $venv/lib/python*/site-packages/nvidia/cu13/bin/ptxas $venv/bin/
   # Last, so that an interrupted installation is done again.
   cp $requirements $venv/requirements.txt
 }
@@ -44,11 +45,11 @@ build)
   install_packages "${packages[@]}"
   ;;
 test)
-  install_packages "${packages[@]}" ca-certificates python3-venv
+  install_packages "${packages[@]}" ca-certificates git python3-dev python3-venv
   install_venv
   ;;
 lint)
-  install_packages "${packages[@]}" ca-certificates python3-venv \
+  install_packages "${packages[@]}" ca-certificates git python3-dev python3-venv \
     clang-format-22 clang-tidy-22
   install_venv
   ;;

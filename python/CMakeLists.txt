@@ -1,0 +1,25 @@
+# The Python package, importable from the build folder's python/.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind REQUIRED CONFIG HINTS ${Python_SITELIB}/nanobind)
+
+# Links, so that an edit needs no build.
+add_custom_target(TallyPythonFiles
+  COMMAND cp --recursive --symbolic-link --force
+          ${CMAKE_CURRENT_SOURCE_DIR}/tally ${CMAKE_CURRENT_BINARY_DIR}
+  COMMENT "Linking the Python files")
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+if(NOT sources)
+  return()
+endif()
+
+nanobind_add_module(TallyPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  NB_DOMAIN tally ${sources})
+set_target_properties(TallyPython PROPERTIES
+  OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY tally)
+target_include_directories(TallyPython SYSTEM PRIVATE
+  ${PROJECT_SOURCE_DIR}/third_party)
+target_link_libraries(TallyPython PRIVATE Tally)
+add_dependencies(TallyPython TallyPythonFiles)
