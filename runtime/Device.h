@@ -16,23 +16,7 @@ public:
   virtual ~Module() = default;
 };
 
-/// The addresses that a stream chooses for a plan. See Term::Kind.
-struct Workspace {
-  uint64_t scratch = 0;
-  uint64_t table = 0;
-  uint64_t status = 0;
-};
-
-/// One run of a plan.
-struct Submission {
-  const Module &module;
-  const Plan &plan;
-  size_t scratchBytes = 0;
-  /// To be placed on the device before the first launch.
-  std::span<const uint64_t> table;
-  /// Gives the value of each term of the plan.
-  std::function<std::span<const uint64_t>(const Workspace &)> evaluate;
-};
+struct Submission;
 
 /// Every Stream is one of these.
 class StreamImpl : public Stream {
@@ -48,8 +32,8 @@ public:
   /// Whether work is being recorded in a graph, and not run.
   virtual bool isCapturing() const { return false; }
 
-  /// Allocates what `enqueue` would for these sizes.
-  virtual void reserve(size_t scratchBytes, size_t tableWords) = 0;
+  /// Allocates what `enqueue` would, and queues nothing.
+  virtual void reserve(const Submission &submission) = 0;
 
   /// Memory for work on this stream alone, so it may be dropped while that
   /// work is queued. Throws an Error during a capture.
@@ -58,6 +42,10 @@ public:
   /// Memory that kernels can write, and the host can read after a wait. Throws
   /// an Error if the stream cannot be waited for.
   virtual Buffer borrowHostMemory(size_t bytes) = 0;
+
+  /// As `synchronize`, but may return as soon as the predicate holds, which is
+  /// about what the queued work writes to the host's memory.
+  virtual void waitUntil(const std::function<bool()> &) { synchronize(); }
 };
 
 /// Every Device is one of these.

@@ -42,6 +42,8 @@ valueOf(const Term &term, const BoundCall &call, const PlanFacts &facts,
     return facts.table;
   case Status:
     return facts.status;
+  case Tickets:
+    return facts.tickets;
   case Extent:
     return call.extents[term.a];
   case Stride:
@@ -78,7 +80,7 @@ Evaluator::Evaluator(std::span<const Term> terms)
   for (TermId i = 0; i < terms.size(); ++i) {
     auto [kind, a, b] = terms[i];
     Stage stage = kind == Constant ? Never : Early;
-    if (kind == Scratch || kind == Table || kind == Status)
+    if (kind == Scratch || kind == Table || kind == Status || kind == Tickets)
       stage = Late;
     // The kinds from Add on are operations.
     if (kind >= Add)

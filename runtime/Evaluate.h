@@ -17,6 +17,7 @@ struct PlanFacts {
   uint64_t stateOut = 0;
   uint64_t table = 0;
   uint64_t status = 0;
+  uint64_t tickets = 0;
 };
 
 /// Evaluates the terms of a plan in two steps, since the size of its workspace
@@ -25,7 +26,7 @@ class Evaluator {
 public:
   explicit Evaluator(std::span<const Term> terms);
 
-  /// Sets `values` for the terms that use none of Scratch, Table and Status.
+  /// Sets `values` for the terms that do not use the workspace.
   void start(const BoundCall &call, const PlanFacts &facts,
              std::vector<uint64_t> &values) const;
   /// Sets them for the rest. Arithmetic wraps, and a division by zero gives

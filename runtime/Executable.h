@@ -17,6 +17,9 @@ namespace tally {
 /// Elements in a leaf of the reduction tree.
 inline constexpr uint64_t leafSize = 1024;
 
+/// See Term::Kind::Tickets.
+inline constexpr size_t ticketBytes = 256;
+
 /// One step of an expression over unsigned 64-bit words. Terms refer only to
 /// earlier terms, by position.
 struct Term {
@@ -40,6 +43,9 @@ struct Term {
     ResultAddress,   ///< Of result `a`.
     Extent,          ///< Position `a` of BoundCall::extents.
     Stride,          ///< Position `a` of BoundCall::strides.
+    /// Address of `ticketBytes` bytes of device memory that no overlapping work
+    /// shares. They are zero when the plan starts, and it must leave them so.
+    Tickets,
 
     // Of terms `a` and `b`.
     Add,
@@ -79,7 +85,7 @@ inline constexpr size_t mostLaunchArguments = 512;
 struct Plan {
   std::vector<Term> terms;
   /// The plan suits a call only if this is zero. It uses none of Scratch,
-  /// Table and Status.
+  /// Table, Status and Tickets.
   TermId guard = 0;
   /// Nor does this.
   TermId scratchBytes = 0;

@@ -1,5 +1,6 @@
 #include "runtime/PerThread.h"
 #include "runtime/PlanRunner.h"
+#include "runtime/Submission.h"
 #include "tally/Error.h"
 
 #include <algorithm>
@@ -19,8 +20,14 @@ struct PreparedPlan {
     return values;
   }
 
+  bool uses(Term::Kind kind) const {
+    return std::ranges::count(plan.terms, kind, &Term::kind) != 0;
+  }
+
   const Plan &plan;
   Evaluator evaluator;
+  bool usesStatus = uses(Term::Kind::Status);
+  bool usesTickets = uses(Term::Kind::Tickets);
 };
 
 class LaunchRunner final : public PlanRunner {
@@ -59,16 +66,20 @@ public:
       facts.scratch = workspace.scratch;
       facts.table = workspace.table;
       facts.status = workspace.status;
+      facts.tickets = workspace.tickets;
       prepared.evaluator.finish(call, facts, values);
       return std::span<const uint64_t>(values);
     };
     StreamImpl::of(stream).enqueue({*module, plan, values[plan.scratchBytes],
-                                    call.table, std::ref(complete)});
+                                    call.table, prepared.usesStatus,
+                                    prepared.usesTickets, std::ref(complete)});
   }
 
   void reserve(Stream &stream, const BoundCall &call) const override {
+    const PreparedPlan &whole = plans.front();
     StreamImpl::of(stream).reserve(
-        wholeValues(call)[variant.whole.scratchBytes], call.table.size());
+        {*module, whole.plan, wholeValues(call)[whole.plan.scratchBytes],
+         call.table, whole.usesStatus, whole.usesTickets, nullptr});
   }
 
   Cost costOf(const BoundCall &call) const override {

@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuDevice.h"
 
+#include "runtime/Submission.h"
 #include "runtime/cpu/CpuModule.h"
 #include "tally/Error.h"
 
@@ -18,9 +19,9 @@ void CpuStream::growScratch(Queue &queue, size_t bytes) {
   }
 }
 
-void CpuStream::reserve(size_t scratchBytes, size_t /*tableWords*/) {
+void CpuStream::reserve(const Submission &submission) {
   std::lock_guard lock(mutex());
-  growScratch(queues.get(), scratchBytes);
+  growScratch(queues.get(), submission.scratchBytes);
 }
 
 void CpuStream::enqueue(const Submission &submission) {
@@ -31,10 +32,12 @@ void CpuStream::enqueue(const Submission &submission) {
   growScratch(queue, submission.scratchBytes);
   // Nothing reads this: wrong offsets in the host's memory were refused.
   uint32_t status = 0;
+  alignas(ticketBytes) std::array<std::byte, ticketBytes> tickets = {};
   std::span<const uint64_t> values = submission.evaluate(
       {.scratch = reinterpret_cast<uintptr_t>(queue.scratch.get()),
        .table = reinterpret_cast<uintptr_t>(submission.table.data()),
-       .status = reinterpret_cast<uintptr_t>(&status)});
+       .status = reinterpret_cast<uintptr_t>(&status),
+       .tickets = reinterpret_cast<uintptr_t>(tickets.data())});
 
   const auto &code = static_cast<const CpuModule &>(submission.module);
   for (const Launch &launch : submission.plan.launches) {

@@ -26,7 +26,7 @@ public:
   void synchronize() override { std::lock_guard lock(mutex()); }
 
   void enqueue(const Submission &submission) override;
-  void reserve(size_t scratchBytes, size_t tableWords) override;
+  void reserve(const Submission &submission) override;
   Buffer borrowMemory(size_t bytes) override { return owner.allocate(bytes); }
   Buffer borrowHostMemory(size_t bytes) override {
     return owner.allocate(bytes);

@@ -26,6 +26,20 @@ Context::Scope::~Scope() {
     driver.ctxPopCurrent(&popped);
 }
 
+/// On a stream of its own, which no capture records and which waits for no
+/// other work.
+static Result zero(const Driver &driver, Address address, size_t bytes) {
+  CUstream_st *stream = nullptr;
+  Result result = driver.streamCreate(&stream, streamNonBlocking);
+  if (result != Result::Success)
+    return result;
+  result = driver.memsetD8Async(address, 0, bytes, stream);
+  if (result == Result::Success)
+    result = driver.streamSynchronize(stream);
+  driver.streamDestroy(stream);
+  return result;
+}
+
 Address Context::allocate(size_t bytes, Space space) const {
   Scope scope(*this);
   std::string action = "allocate " + std::to_string(bytes) + " bytes ";
@@ -39,6 +53,12 @@ Address Context::allocate(size_t bytes, Space space) const {
   }
   Address address = 0;
   driver.check(driver.memAlloc(&address, bytes), action + "on the GPU");
+  if (space == Space::Zeroed)
+    if (Result result = zero(driver, address, bytes);
+        result != Result::Success) {
+      free(address, space);
+      driver.check(result, "clear memory on the GPU");
+    }
   return address;
 }
 

@@ -6,7 +6,8 @@
 namespace tally::cuda {
 
 /// Pinned memory is the host's, and kernels reach it at the same address.
-enum class Space : uint8_t { Device, Pinned };
+/// Zeroed memory is the device's, and holds zeros by the time it is allocated.
+enum class Space : uint8_t { Device, Pinned, Zeroed };
 
 /// A reference to a GPU's primary context, which the CUDA runtime and every
 /// framework in the process share.

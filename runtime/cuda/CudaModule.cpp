@@ -2,7 +2,6 @@
 
 #include "tally/Error.h"
 
-#include <algorithm>
 #include <array>
 #include <mutex>
 #include <sstream>
@@ -64,8 +63,6 @@ std::shared_ptr<Code> CodeLoader::load(const Variant &variant) {
     driver.check(driver.moduleGetFunction(&code->functions.emplace_back(),
                                           handle, name.c_str()),
                  "load the GPU function '" + name + "'");
-  code->setsStatus = std::ranges::count(variant.whole.terms, Term::Kind::Status,
-                                        &Term::kind) != 0;
   return code;
 }
 

@@ -12,7 +12,6 @@ namespace tally::cuda {
 struct Code {
   CUmod_st *handle = nullptr;
   std::vector<CUfunc_st *> functions;
-  bool setsStatus = false;
   /// Whether its module is gone, so that no more work will be queued.
   std::atomic<bool> isDropped = false;
 };

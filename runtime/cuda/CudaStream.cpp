@@ -1,5 +1,6 @@
 #include "runtime/cuda/CudaStream.h"
 
+#include "runtime/Submission.h"
 #include "tally/Error.h"
 
 #include <array>
@@ -166,7 +167,8 @@ void CudaStream::enqueue(const Submission &submission) {
   Address scratch = queue->findScratch(
       workspaceBytes(submission.scratchBytes, submission.table.size()), handle);
   Workspace workspace{scratch, scratch + tableOffset(submission.scratchBytes),
-                      code->setsStatus ? queue->findStatus() : 0};
+                      submission.usesStatus ? queue->findStatus() : 0,
+                      submission.usesTickets ? queue->findTickets() : 0};
   std::span<const uint64_t> values = evaluate(submission, workspace);
   queue->use(code, handle);
   if (!submission.table.empty())
@@ -182,10 +184,14 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
       workspaceBytes(submission.scratchBytes, submission.table.size());
 
   // A graph may run beside any stream's work, and its branches beside each
-  // other. So a call shares scratch only with the one that it directly follows.
-  BlockPool::Loan scratch, staging;
-  if (capture == lastCapture && capture.lastNode)
+  // other. So a call shares memory only with the one that it directly follows.
+  BlockPool::Loan scratch, tickets, staging;
+  if (capture == lastCapture && capture.lastNode) {
     scratch = lastGraphScratch.lock();
+    tickets = lastGraphTickets.lock();
+  }
+  if (submission.usesTickets && !tickets)
+    tickets = resources.tickets.borrow(ticketBytes);
   if (bytes > (scratch ? scratch->bytes : 0))
     scratch = resources.memory.borrow(bytes);
   if (!table.empty())
@@ -193,9 +199,11 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
 
   Address address = scratch ? scratch->address : 0;
   Workspace workspace{address, address + tableOffset(submission.scratchBytes),
-                      resources.sharedStatus.address()};
+                      resources.sharedStatus.address(),
+                      tickets ? tickets->address : 0};
   std::span<const uint64_t> values = evaluate(submission, workspace);
-  giveToGraph(driver, capture.graph, {scratch, staging, codeOf(submission)});
+  giveToGraph(driver, capture.graph,
+              {scratch, tickets, staging, codeOf(submission)});
   if (staging) {
     std::memcpy(staging->pointer(), table.data(), table.size());
     driver.check(driver.memcpyHtoDAsync(workspace.table, staging->pointer(),
@@ -205,16 +213,21 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
   launch(submission.plan, *codeOf(submission), values);
   lastCapture = findCapture();
   lastGraphScratch = scratch;
+  lastGraphTickets = tickets;
 }
 
-void CudaStream::reserve(size_t scratchBytes, size_t tableWords) {
+void CudaStream::reserve(const Submission &submission) {
   Context::Scope scope(resources.context);
   // Each captured call gets memory of its own.
   if (findCapture().graph)
     return;
   Queues::Locked queue = queues.lock(handle);
-  queue->findScratch(workspaceBytes(scratchBytes, tableWords), handle);
+  size_t tableWords = submission.table.size();
+  queue->findScratch(workspaceBytes(submission.scratchBytes, tableWords),
+                     handle);
   queue->findStatus();
+  if (submission.usesTickets)
+    queue->findTickets();
   // These go straight back to the pool: for a fetch, and for the table.
   BlockPool::Loan results = resources.pinned.borrow(0);
   if (tableWords != 0)

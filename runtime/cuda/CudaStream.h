@@ -23,7 +23,7 @@ public:
 
   bool isCapturing() const final;
   void enqueue(const Submission &submission) final;
-  void reserve(size_t scratchBytes, size_t tableWords) final;
+  void reserve(const Submission &submission) final;
   Buffer borrowMemory(size_t bytes) final;
   Buffer borrowHostMemory(size_t bytes) final;
 
@@ -55,9 +55,9 @@ private:
 
   /// Keeps the launches of one captured plan together, and guards what follows.
   std::mutex captureMutex;
-  /// After the latest captured call, and that call's scratch.
+  /// After the latest captured call, and that call's memory.
   Capture lastCapture;
-  std::weak_ptr<const Block> lastGraphScratch;
+  std::weak_ptr<const Block> lastGraphScratch, lastGraphTickets;
 };
 
 /// A stream of Tally's own, which does not wait for the default stream.

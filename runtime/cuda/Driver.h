@@ -92,6 +92,8 @@ struct LaunchConfig {
     CUstream_st *)                                                             \
   X(memcpyDtoHAsync, cuMemcpyDtoHAsync_v2, void *, Address, size_t,            \
     CUstream_st *)                                                             \
+  X(memsetD8Async, cuMemsetD8Async, Address, unsigned char, size_t,            \
+    CUstream_st *)                                                             \
   X(moduleLoadDataEx, cuModuleLoadDataEx, CUmod_st **, const void *, unsigned, \
     JitOption *, void **)                                                      \
   X(moduleGetFunction, cuModuleGetFunction, CUfunc_st **, CUmod_st *,          \

@@ -63,6 +63,12 @@ Address Queue::findScratch(size_t bytes, CUstream_st *stream) {
   return scratch->address;
 }
 
+Address Queue::findTickets() {
+  if (!tickets)
+    tickets = resources.tickets.borrow(ticketBytes);
+  return tickets->address;
+}
+
 Address Queue::findStatus() {
   if (!status)
     status.emplace(resources.pinned);

@@ -24,6 +24,7 @@ public:
 
   /// At least this much memory, which each call may overwrite.
   Address findScratch(size_t bytes, CUstream_st *stream);
+  Address findTickets();
   Address findStatus();
   bool takeStatus() const { return status && status->take(); }
 
@@ -65,7 +66,7 @@ private:
 
   Resources &resources;
   const Driver &driver;
-  BlockPool::Loan scratch;
+  BlockPool::Loan scratch, tickets;
   std::optional<StatusWord> status;
   std::vector<std::shared_ptr<Code>> codes;
   std::vector<BlockPool::Loan> idle;

@@ -38,6 +38,8 @@ struct Resources {
   bool overlapsLaunches;
   BlockPool memory{context, Space::Device};
   BlockPool pinned{context, Space::Pinned};
+  /// Code leaves these as it finds them, so each is zeroed only once.
+  BlockPool tickets{context, Space::Zeroed};
   CodeLoader loader{context};
   /// For graphs, which may be replayed on any stream. Any stream's wait reads
   /// it.

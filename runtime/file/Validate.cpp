@@ -145,6 +145,7 @@ static bool isInRange(const Term &term, size_t position, const RowForm &form,
   case Offsets:
   case Table:
   case Status:
+  case Tickets:
     return true;
   case ArgumentAddress:
   case ArgumentBits:

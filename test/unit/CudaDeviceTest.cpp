@@ -222,6 +222,34 @@ TEST_F(CudaLaunch, BranchesOfAGraphShareNoScratch) {
   driver.captureId = 0;
 }
 
+TEST_F(CudaLaunch, TicketsAreClearedOnceAndSharedOnlyByWorkInOrder) {
+  LoadedVariant counting = load(Term::Kind::Tickets);
+  auto ticketsOf = [&](Stream &on) {
+    counting.launch(on, callOn(2));
+    return driver.launches.back().word;
+  };
+  scratchOf(*stream);
+  EXPECT_TRUE(driver.cleared.empty());
+
+  counting.reserve(*stream, callOn(2));
+  EXPECT_EQ(driver.waits, 1);
+  std::set<uint64_t> blocks = {ticketsOf(*stream), ticketsOf(*stream)};
+  EXPECT_EQ(driver.waits, 1);
+  blocks.insert(ticketsOf(*otherStream));
+  driver.captureId = 1;
+  blocks.insert({ticketsOf(*stream), ticketsOf(*stream)});
+  driver.lastNode = 1000;
+  blocks.insert(ticketsOf(*stream));
+  driver.captureId = 0;
+  EXPECT_EQ(blocks.size(), 4u);
+  for (uint64_t block : blocks)
+    EXPECT_NE(driver.cleared.at(block), stream->nativeHandle());
+
+  driver.destroyGraphs();
+  EXPECT_TRUE(blocks.contains(ticketsOf(*device->createStream())));
+  EXPECT_EQ(driver.cleared.size(), 4u);
+}
+
 TEST_F(CudaLaunch, WaitingIsRefusedBeforeItRuinsACapture) {
   driver.captureId = 1;
   uint64_t word = 0;

@@ -85,6 +85,13 @@ static void fakeMemory(Driver &driver) {
     fake->uploads.push_back(
         {to, {static_cast<const uint64_t *>(from), bytes / sizeof(uint64_t)}});
   });
+  succeed(driver.memsetD8Async,
+          [](Address to, unsigned char value, size_t bytes, auto *stream) {
+            expectRelaxed();
+            EXPECT_EQ(value, 0);
+            EXPECT_EQ(bytes, ticketBytes);
+            EXPECT_TRUE(fake->cleared.emplace(to, stream).second);
+          });
   succeed(driver.pointerGetAttributes,
           [](auto, auto, void **values, Address address) {
             MemoryKind kind = fake->memoryKinds[address];

@@ -62,6 +62,8 @@ struct FakeDriver {
   std::string loadedCode;
   int liveModules = 0;
   std::set<Address> liveMemory;
+  /// Blocks that were cleared, and on which stream.
+  std::map<Address, CUstream_st *> cleared;
   std::map<void *, std::vector<uint64_t>> pinnedMemory;
   uintptr_t events = 0;
   std::set<CUevent_st *> pendingEvents;
