@@ -18,6 +18,12 @@ add_subdirectory(dialect)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
+
+# A wheel's build takes only the library and the command.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 if(TALLY_PYTHON)
   add_subdirectory(python)
 endif()

@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 install(TARGETS Tally TallyRuntimeOnly EXPORT Tally
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tally TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE third_party/NOTICES.txt TYPE DOC)
 install(FILES third_party/dlpack/LICENSE TYPE DOC RENAME LICENSE.dlpack)
 
 file(RELATIVE_PATH to_libraries

@@ -5,6 +5,7 @@
 function(tally_shared_library target file_name export_name)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/Exports.map)
   add_library(${target} SHARED)
+  add_library(Tally::${export_name} ALIAS ${target})
   foreach(part IN LISTS ARGN)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${part}>)
     target_link_libraries(${target} PRIVATE ${part})

@@ -19,7 +19,9 @@ nanobind_add_module(TallyPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
 set_target_properties(TallyPython PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY tally)
+cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH root)
+target_include_directories(TallyPython PRIVATE ${root})
 target_include_directories(TallyPython SYSTEM PRIVATE
-  ${PROJECT_SOURCE_DIR}/third_party)
-target_link_libraries(TallyPython PRIVATE Tally)
+  ${root}/third_party)
+target_link_libraries(TallyPython PRIVATE Tally::Tally)
 add_dependencies(TallyPython TallyPythonFiles)

@@ -9,6 +9,7 @@ FOLDERS = (
     "dialect/",
     "examples/",
     "include/",
+    "python/",
     "runtime/",
     "test/",
     "tools/",
@@ -35,6 +36,7 @@ RUNTIME = ("runtime/", PUBLIC)
 RULES = [
     (r"include/", (PUBLIC,)),
     (r"examples/", (PUBLIC, *CUDA)),
+    (r"python/", ("python/", PUBLIC, *DLPACK)),
     (r"dialect/", ("dialect/", *MLIR)),
     (r"compiler/jit/", (*COMPILER, *RUNTIME)),
     (r"compiler/(builder|library)/", (*COMPILER, PUBLIC, "runtime/Numbers.h")),

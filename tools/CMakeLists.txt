@@ -1,4 +1,6 @@
 add_subdirectory(formats)
 add_subdirectory(tally)
-add_subdirectory(tally-opt)
-add_subdirectory(bench)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tally-opt)
+  add_subdirectory(bench)
+endif()

@@ -4,7 +4,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-folders=(compiler dialect examples include runtime test tools)
+folders=(compiler dialect examples include python runtime test tools)
 status=0
 
 check() {

@@ -17,6 +17,8 @@ from xml.etree import ElementTree
 CORES = min(len(os.sched_getaffinity(0)), 8)
 # The virtual environment that runs this script brings ptxas.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+TESTS = Path(__file__).resolve().parents[1] / "test"
+PYTEST = [sys.executable, "-m", "pytest", "--quiet"]
 # Each with its number of shards.
 GOOGLETEST_PROGRAMS = {
     "tally-conformance": CORES,
@@ -48,7 +50,7 @@ class Results:
         for case in ElementTree.parse(report).iter("testcase"):
             name = f"{case.get('classname')}.{case.get('name')}"
             skip = case.find("skipped")
-            if case.find("failure") is not None:
+            if case.find("failure") is not None or case.find("error") is not None:
                 self.failed.append(name)
             elif skip is not None:
                 # GoogleTest puts the file and line on a line before the reason.
@@ -86,7 +88,13 @@ def run(job: Job) -> Results:
 
 def list_jobs(build: Path) -> list[Job]:
     lit = ["lit-22", "--verbose", str(build / "test")]
-    return [Job("lit", lit, "--xunit-xml-output=")] + [
+    python = {"PYTHONPATH": str(build.resolve() / "python")}
+    scripted = [
+        Job("pytest", [*PYTEST, str(TESTS / "python")], "--junit-xml=", python),
+        Job("wheel", [*PYTEST, str(TESTS / "wheel")], "--junit-xml="),
+        Job("lit", lit, "--xunit-xml-output="),
+    ]
+    return scripted + [
         Job(
             f"{program} ({shard + 1} of {shards})",
             [str(build / "bin" / program), "--gtest_brief=1"],

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what Debian 12 lacks for one job, and says so first.
 #
-# Usage: tools/setup.sh build|test|lint
+# Usage: tools/setup.sh build|wheel|test|lint
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +10,7 @@ packages=(
   libzstd-dev lld-22 llvm-22-dev llvm-22-tools make mlir-22-tools ninja-build
   python3 xz-utils zlib1g-dev
 )
+test_packages=(ca-certificates git libopenmpi-dev openmpi-bin python3-dev python3-venv)
 venv=build/venv
 requirements=tools/setup-requirements.txt
 
@@ -44,17 +45,20 @@ case ${1:-} in
 build)
   install_packages "${packages[@]}"
   ;;
+wheel)
+  install_packages "${packages[@]}" ca-certificates python3-dev python3-pip
+  ;;
 test)
-  install_packages "${packages[@]}" ca-certificates git python3-dev python3-venv
+  install_packages "${packages[@]}" "${test_packages[@]}"
   install_venv
   ;;
 lint)
-  install_packages "${packages[@]}" ca-certificates git python3-dev python3-venv \
+  install_packages "${packages[@]}" "${test_packages[@]}" \
     clang-format-22 clang-tidy-22
   install_venv
   ;;
 *)
-  echo "usage: tools/setup.sh build|test|lint" >&2
+  echo "usage: tools/setup.sh build|wheel|test|lint" >&2
   exit 2
   ;;
 esac

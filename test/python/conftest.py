@@ -6,6 +6,7 @@ import os
 import tempfile
 
 import pytest
+from ranks import Ranks
 
 
 def pytest_configure(config):
@@ -29,10 +30,18 @@ def has_gpu():
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not has_gpu():
-        pytest.skip("no CUDA device")
+        required = os.environ.get("TALLY_REQUIRE_GPU") == "1"
+        (pytest.fail if required else pytest.skip)("no CUDA device")
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def device(request):
     """The name of a device, as PyTorch spells it."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def ranks():
+    started = Ranks()
+    yield started
+    started.stop()
