@@ -16,6 +16,5 @@ target_compile_options(tally-api-tests PRIVATE -O0)
 
 # The examples, here too so that they are linted and can go to a GPU with the
 # other programs.
-add_library(Tally::Tally ALIAS Tally)
 string(APPEND CMAKE_RUNTIME_OUTPUT_DIRECTORY /examples)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cpp examples)
