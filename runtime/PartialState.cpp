@@ -1,10 +1,10 @@
 #include "runtime/PartialState.h"
 
 #include "runtime/Executable.h"
+#include "runtime/Tree.h"
 #include "tally/Error.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace tally {
 
@@ -12,13 +12,11 @@ std::vector<Subtree> cutIntoSubtrees(uint64_t begin, uint64_t end) {
   std::vector<Subtree> subtrees;
   if (begin >= end)
     return subtrees;
-  uint64_t endLeaf = (end - 1) / leafSize + 1;
-  for (uint64_t leaf = begin / leafSize; leaf < endLeaf;) {
-    unsigned level = std::min<unsigned>(std::countr_zero(leaf),
-                                        std::bit_width(endLeaf - leaf) - 1);
-    subtrees.push_back({leaf, level, {}});
-    leaf += uint64_t{1} << level;
-  }
+  // In an endless row, with the last leaf filled up.
+  uint64_t last = (end - 1) | (leafSize - 1);
+  for (Node node : coverRange({begin, std::max(last, last + 1)}, UINT64_MAX))
+    subtrees.push_back(
+        {node.position / leafSize, node.level - Node::leafLevel, {}});
   return subtrees;
 }
 

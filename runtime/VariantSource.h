@@ -6,6 +6,8 @@
 
 namespace tally {
 
+struct SplitKernel;
+
 /// Where a Kernel gets its code: from the compiler, or from a file. Any thread
 /// may use it, and the Kernel holds no lock that a warm call needs meanwhile.
 class VariantSource {
@@ -24,6 +26,12 @@ public:
   /// That code as text.
   virtual std::string emit(const std::string &target, const VariantKey &key,
                            const BoundCall &call, Format format) const = 0;
+
+  /// The kernels that run this one across ranks. Only the compiler has them.
+  virtual const SplitKernel &split() const {
+    throw Error(signature().name +
+                ": was loaded from a file, so it cannot be split over ranks");
+  }
 };
 
 Kernel makeKernel(std::unique_ptr<const VariantSource> source);

@@ -3,6 +3,7 @@ tally_mlir_library(TallyJit
   CompileForTiles.cpp
   Finish.cpp
   Session.cpp
+  Split.cpp
   LINK MLIRParser TallyLibrary TallyLinalg TallyPipelines TallyPoplar)
 
 add_subdirectory(cache)
@@ -10,7 +11,7 @@ add_subdirectory(cache)
 # libtally.so: the compiler and the runtime, for every tool but tally-opt.
 tally_shared_library(Tally tally Tally
   TallyBuilder TallyCache TallyRuntime TallyRuntimeCApi TallyRuntimeCpu
-  TallyRuntimeCuda TallyRuntimeFile TallyRuntimeTile)
+  TallyRuntimeCuda TallyRuntimeFile TallyRuntimeSplit TallyRuntimeTile)
 target_sources(Tally PRIVATE
   AheadOfTime.cpp
   Cached.cpp

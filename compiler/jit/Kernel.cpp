@@ -1,7 +1,10 @@
 #include "compiler/jit/Kernel.h"
 #include "compiler/jit/Cached.h"
+#include "compiler/jit/Split.h"
 #include "runtime/VariantSource.h"
 #include "runtime/tile/TileDevice.h"
+
+#include <mutex>
 
 using namespace tally;
 
@@ -42,6 +45,13 @@ public:
     return compileToText(source, getOptions(target, key), format);
   }
 
+  const SplitKernel &split() const override {
+    std::lock_guard lock(splitMutex);
+    if (!parts)
+      parts = splitSource(source);
+    return *parts;
+  }
+
   CompileOptions getOptions(const std::string &target,
                             const VariantKey &key = {}) const {
     return {target, key.form, key.sizes, schedule, mapping};
@@ -50,6 +60,10 @@ public:
   const KernelSource source;
   const std::string schedule;
   const TileMapping mapping;
+
+private:
+  mutable std::mutex splitMutex;
+  mutable std::optional<SplitKernel> parts;
 };
 
 } // namespace

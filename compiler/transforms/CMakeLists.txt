@@ -1,6 +1,8 @@
 tally_mlir_library(TallyTransforms
   ExpandChecks.cpp
   Fuse.cpp
+  KernelBody.cpp
   PinNaNs.cpp
+  Split.cpp
   LINK TallyDialect MLIRPass MLIRTransforms)
 tally_passes(TallyTransforms Transforms)

@@ -1,7 +1,6 @@
+#include "compiler/transforms/KernelBody.h"
 #include "compiler/transforms/Passes.h"
-#include "dialect/Dialect.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -14,18 +13,6 @@ namespace mlir::tally {
 
 using namespace mlir;
 using namespace mlir::tally;
-
-static bool isUnused(Operation &op) {
-  if (auto merge = dyn_cast<MergeOp>(op))
-    return op.use_empty() && merge.getSweep().getOutputs().empty();
-  return op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>();
-}
-
-static void eraseUnusedOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isUnused(op))
-      op.erase();
-}
 
 namespace {
 
@@ -57,7 +44,9 @@ public:
             .getState();
     for (ReduceOp reduce : reductions) {
       unsigned fields = reduce.getNumResults();
-      reduce->replaceAllUsesWith(joinInit(reduce, state.take_front(fields)));
+      reduce->replaceAllUsesWith(joinInit(outside, reduce,
+                                          state.take_front(fields),
+                                          LengthOp::create(outside)));
       state = state.drop_front(fields);
     }
   }
@@ -67,21 +56,13 @@ private:
   /// element goes before the sweep.
   SmallVector<Value> inlineBody(OpBuilder &b, Block &body,
                                 ValueRange arguments) {
-    IRMapping values;
-    values.map(body.getArguments(), arguments);
     Block *kernelBody = end->getBlock();
-    for (Operation &op : body.without_terminator()) {
-      Operation *copy = b.clone(op, values);
-      auto isOutside = [&](Value v) {
-        return v.getParentBlock() == kernelBody;
-      };
-      if (copy->getBlock() != kernelBody && !isOnlyForElements(copy) &&
+    auto isOutside = [&](Value v) { return v.getParentBlock() == kernelBody; };
+    return mlir::tally::inlineBody(b, body, arguments, [&](Operation *copy) {
+      if (!isOnlyForElements(copy) &&
           llvm::all_of(copy->getOperands(), isOutside))
         copy->moveBefore(sweep);
-    }
-    return llvm::map_to_vector(
-        body.getTerminator()->getOperands(),
-        [&](Value value) { return values.lookupOrDefault(value); });
+    });
   }
 
   /// Computes the current element of each row that `wanted` depends on.
@@ -155,26 +136,6 @@ private:
     eraseUnusedOps(*body);
   }
 
-  SmallVector<Value> joinInit(ReduceOp reduce, ValueRange state) {
-    ImplicitLocOpBuilder b(reduce.getLoc(), end);
-    auto zero = [&](Type type) -> Value {
-      return arith::ConstantOp::create(b, b.getZeroAttr(type));
-    };
-    SmallVector<Value> ifEmpty(reduce.getInit()), results(state);
-    if (ifEmpty.empty()) {
-      ifEmpty = llvm::map_to_vector(state.getTypes(), zero);
-    } else {
-      results.insert(results.begin(), ifEmpty.begin(), ifEmpty.end());
-      results = inlineBody(b, *reduce.getBody(), results);
-    }
-    Value length = LengthOp::create(b);
-    Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, length,
-                                          zero(length.getType()));
-    for (auto [result, fallback] : llvm::zip(results, ifEmpty))
-      result = arith::SelectOp::create(b, isEmpty, fallback, result);
-    return results;
-  }
-
   ReturnOp end;
   ImplicitLocOpBuilder outside;
   SweepOp sweep;
@@ -182,25 +143,6 @@ private:
 };
 
 } // namespace
-
-/// Groups the ops by how many sweeps must end before they can run.
-static SmallVector<SmallVector<Operation *>> groupIntoStages(Block &body) {
-  SmallVector<SmallVector<Operation *>> stages(1);
-  DenseMap<Value, unsigned> readyAfter;
-  for (Operation &op : body.without_terminator()) {
-    unsigned stage = 0;
-    op.walk([&](Operation *nested) {
-      for (Value operand : nested->getOperands())
-        stage = std::max(stage, readyAfter.lookup(operand));
-    });
-    if (stage == stages.size())
-      stages.emplace_back();
-    stages[stage].push_back(&op);
-    for (Value result : op.getResults())
-      readyAfter[result] = stage + (isa<ReduceOp>(op) ? 1 : 0);
-  }
-  return stages;
-}
 
 static LogicalResult fuse(KernelOp kernel) {
   Block &body = *kernel.getBody();

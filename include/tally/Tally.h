@@ -7,5 +7,6 @@
 #include "tally/KernelBuilder.h"
 #include "tally/KernelFile.h"
 #include "tally/Library.h"
+#include "tally/Partial.h"
 
 #endif // TALLY_TALLY_H

@@ -28,9 +28,11 @@ add_executable(tally-conformance
   LinalgTest.cpp
   ListsTest.cpp
   MemoryTest.cpp
+  PartialsTest.cpp
   PiecesTest.cpp
   PtxasTest.cpp
   RandomTest.cpp
+  RanksTest.cpp
   RowAnswersTest.cpp
   SameBitsTest.cpp
   ScalarTest.cpp
@@ -43,6 +45,7 @@ add_executable(tally-conformance
   harness/Numbers.cpp
   harness/Operands.cpp
   harness/Random.cpp
+  harness/Ranks.cpp
   harness/RowMap.cpp
   harness/Scene.cpp
   harness/Schedules.cpp
