@@ -12,6 +12,7 @@ add_library(TallyRuntime STATIC
   DLPack.cpp
   DType.cpp
   Evaluate.cpp
+  Fetch.cpp
   IterationSpace.cpp
   Kernel.cpp
   LaunchRunner.cpp
@@ -20,7 +21,8 @@ add_library(TallyRuntime STATIC
   PartialState.cpp
   ProcessLocal.cpp
   Results.cpp
-  RowForm.cpp)
+  RowForm.cpp
+  Tree.cpp)
 target_include_directories(TallyRuntime SYSTEM PRIVATE
   ${PROJECT_SOURCE_DIR}/third_party)
 
@@ -28,6 +30,7 @@ add_subdirectory(capi)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(file)
+add_subdirectory(split)
 add_subdirectory(tile)
 
 # libtally-runtime.so: loads and launches GPU code, with no LLVM.

@@ -5,11 +5,11 @@
 #include "runtime/bind/Binder.h"
 #include "runtime/bind/Flat.h"
 
+#include <algorithm>
+
 namespace tally {
 
-/// Makes `bound` as new, but for the capacity of its vectors.
-static void clear(BoundCall &bound, const Signature &signature,
-                  Alignment alignment) {
+void reset(BoundCall &bound, const Signature &signature, Alignment alignment) {
   RowForm &form = bound.form;
   form.kind = RowKind::Grid;
   form.rowRank = 0;
@@ -21,32 +21,32 @@ static void clear(BoundCall &bound, const Signature &signature,
   form.floatFlags.clear();
   bound.rows = 1;
   bound.count = bound.offsets = 0;
-  bound.argumentAddresses.assign(signature.arguments.size(), 0);
-  bound.argumentBits.assign(signature.arguments.size(), 0);
-  bound.resultAddresses.assign(signature.results.size(), 0);
+  bound.argumentAddresses.resize(signature.arguments.size());
+  bound.argumentBits.resize(signature.arguments.size());
+  bound.resultAddresses.resize(signature.results.size());
   bound.extents.clear();
   bound.strides.clear();
   bound.table.clear();
 }
 
-static void bindPlaced(BoundCall &bound, const Signature &signature,
-                       const Call &call, const Device &device,
-                       BindOptions options) {
-  clear(bound, signature, options.alignment);
-  if (!options.isSample &&
-      binding::bindFlat(bound, signature, call, device, options.fetched))
-    return;
-  clear(bound, signature, options.alignment);
+static void bindInGeneral(BoundCall &bound, const Signature &signature,
+                          const Call &call, const Device &device,
+                          BindOptions options) {
+  reset(bound, signature, options.alignment);
+  for (std::vector<uint64_t> *words :
+       {&bound.argumentAddresses, &bound.argumentBits, &bound.resultAddresses})
+    std::ranges::fill(*words, 0);
   perThread<binding::Binder>().bind(bound, signature, call, device, options);
 }
 
 void bindInto(BoundCall &bound, const Signature &signature, const Call &call,
               const Device &device, BindOptions options) {
   if (signature.space)
-    bindPlaced(bound, signature, placeInSpace(signature, call), device,
-               options);
-  else
-    bindPlaced(bound, signature, call, device, options);
+    bindInGeneral(bound, signature, placeInSpace(signature, call), device,
+                  options);
+  else if (options.isSample ||
+           !binding::bindFlat(bound, signature, call, device, options.fetched))
+    bindInGeneral(bound, signature, call, device, options);
 }
 
 BoundCall bind(const Signature &signature, const Call &call,

@@ -47,13 +47,18 @@ struct BindOptions {
   /// The call will not run. Its addresses matter only for their alignment, and
   /// its scalar results may be omitted if it has one row.
   bool isSample = false;
-  /// Memory that names no device is taken for the stream's.
-  bool trustsAddresses = false;
+  /// While this stream is captured, memory that names no device is taken for
+  /// its own: the driver does not yet know what a graph allocates.
+  const StreamImpl *stream = nullptr;
   /// The form assumes no more than this.
   Alignment alignment = Alignment::Vector;
 };
 
-/// The same into `bound`, whose memory is used again.
+/// Makes `bound` a flat call with no elements, and keeps its memory. Its words
+/// are left for the caller to set.
+void reset(BoundCall &bound, const Signature &signature, Alignment alignment);
+
+/// As `bind`, into `bound`, whose memory is used again.
 void bindInto(BoundCall &bound, const Signature &signature, const Call &call,
               const Device &device, BindOptions options = {});
 

@@ -1,23 +1,17 @@
 #include "runtime/CallMaker.h"
-#include "runtime/Call.h"
-#include "runtime/IterationSpace.h"
-#include "runtime/Numbers.h"
 #include "runtime/PerThread.h"
+#include "runtime/PlainLaunch.h"
 
 #include <algorithm>
 #include <utility>
 
 using namespace tally;
 using detail::CallMaker;
+using Plain = detail::PlainOperand;
 
 Argument tally::arg(std::string_view name, Argument value) {
   value.name = name;
   return value;
-}
-
-Argument tally::out(Argument place) {
-  place.isResult = true;
-  return place;
 }
 
 Argument tally::out(std::string_view name, Argument place) {
@@ -26,6 +20,18 @@ Argument tally::out(std::string_view name, Argument place) {
 
 static bool isOmitted(const Operand &operand) {
   return std::holds_alternative<Omitted>(operand);
+}
+
+static Operand toOperand(const Plain &plain) {
+  if (plain.kind == Plain::Kind::Omitted)
+    return Omitted();
+  if (plain.kind == Plain::Kind::Number)
+    return Scalar{plain.dtype, plain.word};
+  size_t rank = plain.kind == Plain::Kind::DenseArray;
+  return View{.data = reinterpret_cast<void *>(plain.word),
+              .dtype = plain.dtype,
+              .shape = std::vector<uint64_t>(rank, plain.count),
+              .isReadOnly = plain.isReadOnly};
 }
 
 static std::string describe(bool isResult, const Parameter &parameter) {
@@ -88,16 +94,17 @@ size_t CallMaker::findSlot(const Argument &argument) {
 }
 
 void CallMaker::add(Argument &argument) {
-  auto *operand = std::get_if<Operand>(&argument.value);
-  if (!operand && (argument.name || argument.isResult))
+  auto *value = argument.value ? &*argument.value : nullptr;
+  auto *operand = std::get_if<Operand>(value);
+  if (value && !operand && (argument.name || argument.isResult))
     fail("arg(), out() and carry() take one number, array or list");
 
-  if (auto *several = std::get_if<std::vector<Argument>>(&argument.value)) {
+  if (auto *several = std::get_if<std::vector<Argument>>(value)) {
     for (Argument &one : *several)
       add(one);
     return;
   }
-  if (auto *rows = std::get_if<Rows>(&argument.value)) {
+  if (auto *rows = std::get_if<Rows>(value)) {
     if (std::exchange(hasRows, true))
       fail("the call says twice how to find its rows");
     call.rows = std::move(*rows);
@@ -108,35 +115,45 @@ void CallMaker::add(Argument &argument) {
   size_t slot = findSlot(argument);
   const Parameter &parameter =
       (isResult ? signature.results : signature.arguments)[slot];
-  if (argument.isPointer && parameter.isTensor)
+  if (argument.plain.kind == Plain::Kind::Element && parameter.isTensor)
     fail(describe(isResult, parameter) +
          " is an array, but a pointer has no length; pass a std::span");
   if (argument.owner && knownStream && argument.owner != knownStream)
     fail(describe(isResult, parameter) +
          " is a result of another stream, which may reuse its memory; give "
          "that result a place with out()");
-  auto *number = std::get_if<Scalar>(operand);
-  if (number && !isResult && !parameter.isTensor) {
-    std::optional<Scalar> fitted = fit(*number, parameter.dtype);
-    if (!fitted)
-      fail(explainMisfit(*number, parameter.dtype) + ", the type of " +
-           describe(isResult, parameter));
-    *number = *fitted;
+  (isResult ? call.results : call.arguments)[slot] =
+      operand ? std::move(*operand) : toOperand(argument.plain);
+}
+
+bool CallMaker::matchPlain(const Signature &signature,
+                           std::span<const Argument> arguments,
+                           binding::PlainCall &call) {
+  size_t firstResult = signature.arguments.size();
+  size_t end = firstResult + signature.results.size();
+  if (end > call.operands.size() || signature.space)
+    return false;
+  // A fixed size is cleared sooner.
+  call.operands = {};
+  size_t nextArgument = 0, nextResult = firstResult;
+  for (const Argument &argument : arguments) {
+    if (argument.value || argument.name)
+      return false;
+    while (argument.isResult && nextResult < end &&
+           signature.results[nextResult - firstResult].inPlaceOf)
+      ++nextResult;
+    if (argument.isResult ? nextResult == end : nextArgument == firstResult)
+      return false;
+    call.operands[argument.isResult ? nextResult++ : nextArgument++] =
+        &argument.plain;
   }
-  (isResult ? call.results : call.arguments)[slot] = std::move(*operand);
+  call.mayLackResults = nextResult != end;
+  return true;
 }
 
 View &CallMaker::shape(size_t result) {
-  const Parameter &parameter = signature.results[result];
-  auto isList = [](const Operand &operand) {
-    return std::holds_alternative<List>(operand);
-  };
-  if (parameter.isTensor && std::ranges::any_of(call.arguments, isList))
-    fail(describe(true, parameter) + " is a list, so it needs out()");
-  View view = {nullptr, nullptr, parameter.dtype,
-               signature.space
-                   ? resultShapeInSpace(signature, call, result)
-                   : resultShape(signature, call, parameter.isTensor)};
+  View view = {nullptr, nullptr, signature.results[result].dtype,
+               kernel.resultShape(call, result)};
   return call.results[result].emplace<View>(std::move(view));
 }
 
@@ -152,18 +169,28 @@ Results CallMaker::launch(Stream &stream) {
   return results;
 }
 
-const Operand *CallMaker::findData(std::span<const Argument> arguments) {
+std::optional<DType>
+CallMaker::findDataType(std::span<const Argument> arguments) {
   for (const Argument &argument : arguments) {
-    const auto *operand = std::get_if<Operand>(&argument.value);
+    if (argument.isResult)
+      continue;
+    if (!argument.value) {
+      if (argument.plain.kind == Plain::Kind::Element ||
+          argument.plain.kind == Plain::Kind::DenseArray)
+        return argument.plain.dtype;
+      continue;
+    }
+    const auto *operand = std::get_if<Operand>(&*argument.value);
+    if (const auto *view = std::get_if<View>(operand))
+      return view->dtype;
+    if (const auto *list = std::get_if<List>(operand))
+      return commonType(*list);
     if (const auto *several =
-            std::get_if<std::vector<Argument>>(&argument.value))
-      operand = findData(*several);
-    if (operand && !argument.isResult &&
-        (std::holds_alternative<View>(*operand) ||
-         std::holds_alternative<List>(*operand)))
-      return operand;
+            std::get_if<std::vector<Argument>>(&*argument.value))
+      if (std::optional<DType> dtype = findDataType(*several))
+        return dtype;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 Call detail::makeCall(const Kernel &kernel, std::span<Argument> arguments) {
@@ -174,5 +201,15 @@ Call detail::makeCall(const Kernel &kernel, std::span<Argument> arguments) {
 
 Results detail::launch(const Kernel &kernel, Stream &stream,
                        std::span<Argument> arguments) {
+  binding::PlainCall plain;
+  if (CallMaker::matchPlain(kernel.signature(), arguments, plain)) {
+    if (!plain.mayLackResults) {
+      if (launchPlain(kernel, stream, plain))
+        return {};
+    } else if (std::optional<Results> results =
+                   CallMaker::allocateAndLaunch(kernel, stream, plain)) {
+      return std::move(*results);
+    }
+  }
   return CallMaker(kernel, &stream, arguments).launch(stream);
 }

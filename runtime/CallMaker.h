@@ -1,6 +1,7 @@
 #ifndef TALLY_RUNTIME_CALLMAKER_H
 #define TALLY_RUNTIME_CALLMAKER_H
 
+#include "runtime/bind/Flat.h"
 #include "tally/Results.h"
 
 namespace tally::detail {
@@ -19,8 +20,20 @@ public:
   /// Gives them memory, and queues the call.
   Results launch(Stream &stream);
 
-  /// The first of the kernel's arguments that is in memory, or null.
-  static const Operand *findData(std::span<const Argument> arguments);
+  /// Matches arguments that are all plain and have no names. For others, or too
+  /// many, it returns false.
+  static bool matchPlain(const Signature &signature,
+                         std::span<const Argument> arguments,
+                         binding::PlainCall &call);
+
+  /// Gives memory to the results that a plain call omits, and queues it.
+  /// Returns nothing if one is a tensor, or the call is not plainly right.
+  static std::optional<Results> allocateAndLaunch(const Kernel &kernel,
+                                                  Stream &stream,
+                                                  binding::PlainCall &call);
+
+  /// The type of the first of the kernel's arguments that is in memory.
+  static std::optional<DType> findDataType(std::span<const Argument> arguments);
 
   /// The thread's own, so that a warm call need not allocate its vectors.
   Call &call;

@@ -1,6 +1,11 @@
 #include "tally/DType.h"
 
+#include "runtime/Numbers.h"
 #include "tally/Error.h"
+#include "tally/Views.h"
+
+#include <algorithm>
+#include <bitset>
 
 #include <string>
 
@@ -18,6 +23,28 @@ DType parseDType(std::string_view name) {
     separator = ", ";
   }
   throw Error(message);
+}
+
+DType commonType(const List &list) {
+  std::bitset<dtypes.size()> present;
+  for (const View &member : list) {
+    // Whatever takes this for a type will refuse it.
+    if (!isKnown(member.dtype))
+      return member.dtype;
+    present.set(size_t(member.dtype));
+  }
+  auto holdsMembers = [&](const DTypeInfo &wide) {
+    return std::ranges::all_of(dtypes, [&](const DTypeInfo &narrow) {
+      return !present[size_t(narrow.dtype)] ||
+             holdsAll(wide.dtype, narrow.dtype);
+    });
+  };
+  if (present.count() <= 1)
+    return list.empty() ? DType::F32 : list.front().dtype;
+  // Integers come before floats, and each kind rises in size but for fp8,
+  // which holds no other float.
+  const auto *found = std::ranges::find_if(dtypes, holdsMembers);
+  return found == dtypes.end() ? DType::F64 : found->dtype;
 }
 
 } // namespace tally

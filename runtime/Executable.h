@@ -18,7 +18,7 @@ namespace tally {
 inline constexpr uint64_t leafSize = 1024;
 
 /// See Term::Kind::Tickets.
-inline constexpr size_t ticketBytes = 256;
+inline constexpr size_t ticketBytes = 4096;
 
 /// One step of an expression over unsigned 64-bit words. Terms refer only to
 /// earlier terms, by position.
@@ -74,14 +74,16 @@ struct Launch {
   /// At most `mostLaunchArguments`.
   std::vector<TermId> arguments;
   /// On sm_90 and later it may start before the plan's previous launch has
-  /// ended, and its code waits for that launch itself.
+  /// ended, and its code waits for that launch itself. For the plan's first
+  /// launch, that is whatever kernel comes before it on the stream.
   bool overlapsPrevious = false;
 };
 
 /// CUDA passes 4 KiB of parameters to a kernel.
 inline constexpr size_t mostLaunchArguments = 512;
 
-/// Launches that run in order.
+/// Launches that run in order. With one row, each scalar result is stored once,
+/// after all that it depends on was read: a host may be watching for it.
 struct Plan {
   std::vector<Term> terms;
   /// The plan suits a call only if this is zero. It uses none of Scratch,

@@ -30,11 +30,7 @@ public:
     Node *first = head.load();
     if (T *found = findFrom(first, matches))
       return *found;
-    std::unique_ptr<Node> node(new Node{make(), first});
-    while (!head.compare_exchange_strong(node->next, node.get()))
-      if (T *found = findFrom(node->next, matches))
-        return *found;
-    return node.release()->value;
+    return add(first, matches, make);
   }
 
 private:
@@ -42,6 +38,16 @@ private:
     T value;
     Node *next;
   };
+
+  template <typename Predicate, typename Make>
+  [[gnu::noinline, gnu::cold]] T &add(Node *first, Predicate matches,
+                                      Make make) {
+    std::unique_ptr<Node> node(new Node{make(), first});
+    while (!head.compare_exchange_strong(node->next, node.get()))
+      if (T *found = findFrom(node->next, matches))
+        return *found;
+    return node.release()->value;
+  }
 
   template <typename Predicate>
   static T *findFrom(Node *node, Predicate &matches) {

@@ -1,12 +1,15 @@
+#include "runtime/Fetch.h"
 #include "runtime/InsertOnlyList.h"
+#include "runtime/IterationSpace.h"
 #include "runtime/LoadedVariant.h"
 #include "runtime/PerThread.h"
 #include "runtime/Pieces.h"
+#include "runtime/PlainLaunch.h"
 #include "runtime/ProcessLocal.h"
 #include "runtime/VariantSource.h"
 #include "tally/Error.h"
 
-#include <cstring>
+#include <algorithm>
 #include <mutex>
 
 namespace tally {
@@ -26,20 +29,25 @@ public:
   BoundCall &bind(Stream &stream, const Call &call,
                   BindOptions options = {}) const {
     auto &bound = perThread<BoundCall>();
-    try {
-      bindInto(bound, signature, call, stream.device(), options);
-    } catch (const Error &) {
-      // The driver takes memory that a capture allocated for the host's.
-      if (!StreamImpl::of(stream).isCapturing())
-        throw;
-      options.trustsAddresses = true;
-      bindInto(bound, signature, call, stream.device(), options);
-    }
+    options.stream = &StreamImpl::of(stream);
+    bindInto(bound, signature, call, stream.device(), options);
     return bound;
   }
 
   /// Finds the code for a call. Only the first call of its kind takes a lock.
-  const LoadedVariant &variantFor(Stream &stream, const BoundCall &call);
+  const LoadedVariant &variantFor(Stream &stream, const BoundCall &call) {
+    // The alignment is all that tells the commonest calls apart.
+    if (!call.form.isFlat() || !call.form.floatFlags.empty())
+      return variantByKey(stream, call);
+    FlatKey key = {&stream.device(), call.form.alignment};
+    return *flatEntries
+                .findOrAdd(
+                    [&](const FlatEntry &entry) { return entry.key == key; },
+                    [&] { return FlatEntry{key, &variantByKey(stream, call)}; })
+                .variant;
+  }
+
+  void launch(Stream &stream, const BoundCall &call);
 
   const std::unique_ptr<const VariantSource> source;
   const Signature &signature;
@@ -55,7 +63,16 @@ private:
     std::atomic<bool> isLoaded = false;
   };
 
+  using FlatKey = std::pair<const Device *, Alignment>;
+  struct FlatEntry {
+    FlatKey key;
+    const LoadedVariant *variant;
+  };
+
+  const LoadedVariant &variantByKey(Stream &stream, const BoundCall &call);
+
   InsertOnlyList<Entry> entries;
+  InsertOnlyList<FlatEntry> flatEntries;
 };
 
 /// The result lasts until this thread asks for another.
@@ -69,8 +86,8 @@ static const VariantKey &keyOf(const Device &device, const BoundCall &call) {
   return key;
 }
 
-const LoadedVariant &KernelImpl::variantFor(Stream &stream,
-                                            const BoundCall &call) {
+const LoadedVariant &KernelImpl::variantByKey(Stream &stream,
+                                              const BoundCall &call) {
   Device &device = stream.device();
   const VariantKey &key = keyOf(device, call);
   Entry &entry = entries.findOrAdd(
@@ -95,6 +112,11 @@ static bool hasWork(const BoundCall &call) {
   return call.rows != 0 || call.form.kind == RowKind::List;
 }
 
+inline void KernelImpl::launch(Stream &stream, const BoundCall &call) {
+  if (hasWork(call))
+    variantFor(stream, call).launch(stream, call);
+}
+
 Kernel makeKernel(std::unique_ptr<const VariantSource> source) {
   return KernelImpl::wrap(std::make_shared<KernelImpl>(std::move(source)));
 }
@@ -110,28 +132,55 @@ const Signature &Kernel::signature() const { return impl->signature; }
 const std::string &Kernel::source() const { return impl->source->text(); }
 
 void Kernel::launch(Stream &stream, const Call &call) const {
-  const BoundCall &bound = impl->bind(stream, call);
-  if (hasWork(bound))
-    impl->variantFor(stream, bound).launch(stream, bound);
+  impl->launch(stream, impl->bind(stream, call));
 }
 
 std::vector<Scalar> Kernel::fetch(Stream &stream, const Call &call) const {
-  const std::vector<Parameter> &results = signature().results;
-  size_t bytes = results.size() * sizeof(uint64_t);
-  Buffer memory = StreamImpl::of(stream).borrowHostMemory(bytes);
-  auto *words = reinterpret_cast<uint64_t *>(memory.get());
-  std::memset(words, 0, bytes);
-
-  const BoundCall &bound = impl->bind(stream, call, {.fetched = words});
-  if (hasWork(bound))
-    impl->variantFor(stream, bound).launch(stream, bound);
-  stream.synchronize();
-
-  std::vector<Scalar> values;
-  for (size_t i = 0; i < results.size(); ++i)
-    if (bound.resultAddresses[i] == reinterpret_cast<uintptr_t>(words + i))
-      values.push_back({results[i].dtype, words[i]});
+  Fetch fetch(stream, impl->signature);
+  const BoundCall &bound = impl->bind(stream, call, {.fetched = fetch.words()});
+  impl->launch(stream, bound);
+  std::vector<Scalar> values(impl->signature.results.size());
+  values.resize(fetch.wait(bound, values));
   return values;
+}
+
+bool launchPlain(const Kernel &kernel, Stream &stream,
+                 const binding::PlainCall &call) {
+  KernelImpl &impl = KernelImpl::of(kernel);
+  auto &bound = perThread<BoundCall>();
+  if (!bindFlat(bound, impl.signature, call, stream.device(), nullptr))
+    return false;
+  impl.launch(stream, bound);
+  return true;
+}
+
+bool fetchPlain(const Kernel &kernel, Stream &stream,
+                const binding::PlainCall &call, std::span<Scalar> values) {
+  KernelImpl &impl = KernelImpl::of(kernel);
+  Fetch fetch(stream, impl.signature);
+  auto &bound = perThread<BoundCall>();
+  if (!bindFlat(bound, impl.signature, call, stream.device(), fetch.words()))
+    return false;
+  impl.launch(stream, bound);
+  fetch.wait(bound, values);
+  return true;
+}
+
+std::vector<uint64_t> Kernel::resultShape(const Call &call,
+                                          size_t result) const {
+  const Signature &own = impl->signature;
+  if (result >= own.results.size())
+    throw Error(own.name + ": there is no result " + std::to_string(result) +
+                " among " + std::to_string(own.results.size()));
+  auto isList = [](const Operand &operand) {
+    return std::holds_alternative<List>(operand);
+  };
+  const Parameter &parameter = own.results[result];
+  if (parameter.isTensor && std::ranges::any_of(call.arguments, isList))
+    throw Error(own.name + ": result '" + parameter.name +
+                "' is a list, so it needs out()");
+  return own.space ? resultShapeInSpace(own, call, result)
+                   : tally::resultShape(own, call, parameter.isTensor);
 }
 
 void Kernel::preload(Stream &stream, const Call &call) const {

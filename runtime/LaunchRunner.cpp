@@ -1,4 +1,3 @@
-#include "runtime/PerThread.h"
 #include "runtime/PlanRunner.h"
 #include "runtime/Submission.h"
 #include "tally/Error.h"
@@ -10,15 +9,6 @@ namespace {
 
 struct PreparedPlan {
   explicit PreparedPlan(const Plan &plan) : plan(plan), evaluator(plan.terms) {}
-
-  /// The result lasts until this thread starts on another plan.
-  std::vector<uint64_t> &start(const BoundCall &call,
-                               const PlanFacts &facts) const {
-    struct Values : std::vector<uint64_t> {};
-    auto &values = perThread<Values>();
-    evaluator.start(call, facts, values);
-    return values;
-  }
 
   bool uses(Term::Kind kind) const {
     return std::ranges::count(plan.terms, kind, &Term::kind) != 0;
@@ -50,40 +40,22 @@ public:
 
   void run(Stream &stream, const Signature &signature, PlanKind kind,
            const BoundCall &call, PlanFacts facts) const override {
-    auto refuse = [&](const char *what) {
-      throw Error(signature.name + ": the call's " + what +
-                  " do not suit the code that was compiled for it");
-    };
     if (!suits(variant.form, call.form))
-      refuse("addresses, strides or types");
-    const PreparedPlan &prepared = plans[static_cast<size_t>(kind)];
-    const Plan &plan = prepared.plan;
-    std::vector<uint64_t> &values = prepared.start(call, facts);
-    if (values[plan.guard] != 0)
-      refuse("sizes");
-
-    auto complete = [&](const Workspace &workspace) {
-      facts.scratch = workspace.scratch;
-      facts.table = workspace.table;
-      facts.status = workspace.status;
-      facts.tickets = workspace.tickets;
-      prepared.evaluator.finish(call, facts, values);
-      return std::span<const uint64_t>(values);
-    };
-    StreamImpl::of(stream).enqueue({*module, plan, values[plan.scratchBytes],
-                                    call.table, prepared.usesStatus,
-                                    prepared.usesTickets, std::ref(complete)});
+      refuse(signature, "addresses, strides or types");
+    Submission submission = submit(kind, call, facts);
+    if (submission.values[submission.plan.guard] != 0)
+      refuse(signature, "sizes");
+    StreamImpl::of(stream).enqueue(submission);
   }
 
   void reserve(Stream &stream, const BoundCall &call) const override {
-    const PreparedPlan &whole = plans.front();
     StreamImpl::of(stream).reserve(
-        {*module, whole.plan, wholeValues(call)[whole.plan.scratchBytes],
-         call.table, whole.usesStatus, whole.usesTickets, nullptr});
+        submit(PlanKind::Whole, call, {.length = call.count}));
   }
 
   Cost costOf(const BoundCall &call) const override {
-    const std::vector<uint64_t> &values = wholeValues(call);
+    std::span<const uint64_t> values =
+        plans.front().evaluator.start(call, {.length = call.count});
     unsigned launches = std::ranges::count_if(
         variant.whole.launches,
         [&](const Launch &launch) { return values[launch.groups] != 0; });
@@ -91,8 +63,24 @@ public:
   }
 
 private:
-  const std::vector<uint64_t> &wholeValues(const BoundCall &call) const {
-    return plans.front().start(call, {.length = call.count});
+  [[noreturn]] static void refuse(const Signature &signature,
+                                  const char *what) {
+    throw Error(signature.name + ": the call's " + what +
+                " do not suit the code that was compiled for it");
+  }
+
+  [[gnu::always_inline]] Submission submit(PlanKind kind, const BoundCall &call,
+                                           const PlanFacts &facts) const {
+    const PreparedPlan &prepared = plans[static_cast<size_t>(kind)];
+    std::span<uint64_t> values = prepared.evaluator.start(call, facts);
+    return {*module,
+            prepared.plan,
+            prepared.evaluator,
+            values,
+            values[prepared.plan.scratchBytes],
+            call.table,
+            prepared.usesStatus,
+            prepared.usesTickets};
   }
 
   Variant variant;
@@ -106,8 +94,8 @@ private:
 bool suits(const Variant &variant, const BoundCall &call) {
   const Plan &plan = variant.whole;
   return suits(variant.form, call.form) &&
-         PreparedPlan(plan).start(call, {.length = call.count})[plan.guard] ==
-             0;
+         Evaluator(plan.terms)
+                 .start(call, {.length = call.count})[plan.guard] == 0;
 }
 
 std::unique_ptr<PlanRunner> loadRunner(Device &device, Variant variant) {

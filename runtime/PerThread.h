@@ -14,11 +14,11 @@ T &perThread() {
   struct Owner {
     ~Owner() { delete std::exchange(value, nullptr); }
   };
-  if (!value) {
-    value = new T();
+  auto make = []() __attribute__((noinline, cold)) {
     static thread_local Owner owner;
-  }
-  return *value;
+    return value = new T();
+  };
+  return *(value ? value : make());
 }
 
 } // namespace tally

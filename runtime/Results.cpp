@@ -2,9 +2,11 @@
 #include "runtime/CallMaker.h"
 #include "runtime/Device.h"
 #include "runtime/Numbers.h"
+#include "runtime/PlainLaunch.h"
 
 using namespace tally;
 using detail::CallMaker;
+using Plain = detail::PlainOperand;
 
 /// Results lie in one buffer, each at a multiple of this.
 static constexpr size_t resultAlignment = 256;
@@ -15,6 +17,15 @@ struct Results::State {
     View view;
     size_t offset, bytes;
   };
+
+  /// Gives the entries their addresses.
+  void allocate(size_t bytes) {
+    memory = StreamImpl::of(stream).borrowMemory(bytes);
+    for (Entry &entry : entries) {
+      entry.view.device = &stream.device();
+      entry.view.data = memory.get() + entry.offset;
+    }
+  }
 
   /// Keeps the parameters alive.
   Kernel kernel;
@@ -76,13 +87,51 @@ Results CallMaker::allocateUnplaced(Stream &stream) {
   if (!state)
     return results;
 
-  state->memory = StreamImpl::of(stream).borrowMemory(total);
-  for (auto &[parameter, view, offset, bytes] : state->entries) {
-    auto &place =
-        std::get<View>(call.results[parameter - signature.results.data()]);
-    place.device = view.device = &stream.device();
-    place.data = view.data = state->memory.get() + offset;
+  state->allocate(total);
+  for (const Results::State::Entry &entry : state->entries)
+    call.results[entry.parameter - signature.results.data()] = entry.view;
+  results.count = state->entries.size();
+  results.state = std::move(state);
+  return results;
+}
+
+static bool isUnplaced(const Parameter &result, const Plain *place) {
+  return !result.inPlaceOf && (!place || place->kind == Plain::Kind::Omitted);
+}
+
+std::optional<Results> CallMaker::allocateAndLaunch(const Kernel &kernel,
+                                                    Stream &stream,
+                                                    binding::PlainCall &call) {
+  const Signature &signature = kernel.signature();
+  const Plain **places = &call.operands[signature.arguments.size()];
+  std::shared_ptr<Results::State> state;
+  for (const Plain **place = places;
+       const Parameter &result : signature.results) {
+    if (!::isUnplaced(result, *place++))
+      continue;
+    if (result.isTensor)
+      return std::nullopt;
+    if (!state)
+      state = std::make_shared<Results::State>(Results::State{kernel, stream});
+    state->entries.push_back({&result,
+                              {.dtype = result.dtype, .shape = {}},
+                              state->entries.size() * resultAlignment,
+                              bytesOf(result.dtype)});
   }
+  if (!state)
+    return launchPlain(kernel, stream, call) ? std::optional(Results())
+                                             : std::nullopt;
+
+  state->allocate(state->entries.size() * resultAlignment);
+  std::vector<Plain> allocated;
+  allocated.reserve(state->entries.size());
+  for (const auto &[parameter, view, offset, bytes] : state->entries)
+    places[parameter - signature.results.data()] = &allocated.emplace_back(
+        Plain{Plain::Kind::Element, view.dtype, false,
+              reinterpret_cast<uintptr_t>(view.data), 1});
+  if (!launchPlain(kernel, stream, call))
+    return std::nullopt;
+  Results results;
   results.count = state->entries.size();
   results.state = std::move(state);
   return results;
@@ -195,8 +244,30 @@ Results detail::launchForArray(const Kernel &kernel, Stream &stream,
   return maker.launch(stream);
 }
 
+/// Whether the results that a call omits have just the types of `wanted`.
+static bool fetchesExactly(const Signature &signature,
+                           const binding::PlainCall &call,
+                           std::span<const Scalar> wanted) {
+  size_t operand = signature.arguments.size(), count = 0;
+  for (const Parameter &result : signature.results) {
+    if (!isUnplaced(result, call.operands[operand++]))
+      continue;
+    if (result.isTensor || count == wanted.size() ||
+        wanted[count++].dtype != result.dtype)
+      return false;
+  }
+  return count == wanted.size();
+}
+
 void detail::fetch(const Kernel &kernel, Stream &stream,
                    std::span<Argument> arguments, std::span<Scalar> values) {
+  const Signature &signature = kernel.signature();
+  binding::PlainCall plain;
+  if (CallMaker::matchPlain(signature, arguments, plain) &&
+      fetchesExactly(signature, plain, values) &&
+      fetchPlain(kernel, stream, plain, values))
+    return;
+
   CallMaker maker(kernel, &stream, arguments);
   checkFetch(kernel, maker, values, /*wantsArray=*/false);
   std::vector<Scalar> fetched = kernel.fetch(stream, maker.call);

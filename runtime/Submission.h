@@ -1,29 +1,28 @@
 #ifndef TALLY_RUNTIME_SUBMISSION_H
 #define TALLY_RUNTIME_SUBMISSION_H
 
-#include "runtime/Device.h"
+#include "runtime/Evaluate.h"
 
 namespace tally {
 
-/// The addresses that a stream chooses for a plan. See Term::Kind.
-struct Workspace {
-  uint64_t scratch = 0;
-  uint64_t table = 0;
-  uint64_t status = 0;
-  uint64_t tickets = 0;
-};
-
 /// One run of a plan.
 struct Submission {
+  /// Gives the value of each term of the plan.
+  std::span<const uint64_t> evaluate(const Workspace &workspace) const {
+    evaluator.finish(workspace, values);
+    return values;
+  }
+
   const Module &module;
   const Plan &plan;
+  const Evaluator &evaluator;
+  /// As Evaluator::start left them.
+  std::span<uint64_t> values;
   size_t scratchBytes = 0;
   /// To be placed on the device before the first launch.
   std::span<const uint64_t> table;
   bool usesStatus = false;
   bool usesTickets = false;
-  /// Gives the value of each term of the plan.
-  std::function<std::span<const uint64_t>(const Workspace &)> evaluate;
 };
 
 } // namespace tally

@@ -23,8 +23,8 @@ tally_status tally_kernel_from_library(const char *name, tally_dtype dtype,
 
 tally_status tally_cpu_stream(tally_stream **stream) {
   return produce(stream, [] {
-    // Never closed, so that the stream still serves while the process ends.
-    static const auto &cpu = *new std::shared_ptr(openCpu());
-    return &cpu->stream();
+    // One stream, even if the process later gets other cores.
+    static Stream &first = openCpu()->stream();
+    return &first;
   });
 }

@@ -17,14 +17,37 @@ class CallMaker;
 template <typename T>
 concept Viewable = requires(T &value) { tally::view(value); };
 
+/// The commonest operands, in a form that needs no heap.
+struct PlainOperand {
+  enum class Kind : uint8_t { Omitted, Number, Element, DenseArray };
+
+  template <ElementType T>
+  static PlainOperand at(Kind kind, T *data, uint64_t count) {
+    using Element = std::remove_cv_t<T>;
+    static_assert(sizeof(T) == bytesOf(dtypeOf<Element>));
+    return {kind, dtypeOf<Element>, std::is_const_v<T>,
+            reinterpret_cast<uintptr_t>(data), count};
+  }
+
+  Kind kind = Kind::Omitted;
+  DType dtype = DType::F32;
+  bool isReadOnly = false;
+  /// A number's bits, or an address.
+  uint64_t word = 0;
+  uint64_t count = 0;
+};
+
 } // namespace detail
 
 /// Anything in the parentheses of `kernel(stream, ...)`. Unless `arg`, `out` or
 /// `carry` says otherwise, a value goes to the kernel's next argument.
 class Argument {
+  using Plain = detail::PlainOperand;
+
 public:
   /// A number takes the type of its argument, if it fits.
-  Argument(Scalar number) : value(Operand(number)) {}
+  Argument(Scalar number)
+      : plain{Plain::Kind::Number, number.dtype, false, number.bits} {}
   template <ElementType T>
   Argument(T number) : Argument(toScalar(number)) {}
   /// The argument's default.
@@ -33,12 +56,17 @@ public:
   /// One element in memory.
   template <ElementType T>
   Argument(T *const &element)
-      : value(Operand(view(element, std::vector<uint64_t>()))),
-        isPointer(true) {}
+      : plain(Plain::at(Plain::Kind::Element, element, 1)) {}
 
   Argument(View array) : value(Operand(std::move(array))) {}
   template <detail::Viewable T>
-  Argument(T &&array) : Argument(view(array)) {}
+  Argument(T &&array) {
+    if constexpr (requires { requires ElementType<detail::ItemOf<T>>; })
+      plain = Plain::at(Plain::Kind::DenseArray, std::data(array),
+                        std::size(array));
+    else
+      value = Operand(view(array));
+  }
   /// One result of an earlier call on the same stream.
   Argument(const Results &result);
 
@@ -46,10 +74,11 @@ public:
   template <detail::Contiguous R>
     requires detail::Viewable<detail::ItemOf<R>>
   Argument(R &&tensors) {
-    List &list = std::get<Operand>(value).emplace<List>();
+    List list;
     list.reserve(std::size(tensors));
     for (auto &tensor : tensors)
       list.push_back(view(tensor));
+    value = Operand(std::move(list));
   }
 
   // How rows are found. These may stand anywhere.
@@ -67,12 +96,13 @@ private:
   friend Argument out(std::string_view name, Argument place);
   friend Argument out(Argument place);
 
-  std::variant<Operand, Rows, std::vector<Argument>> value;
+  /// Counts only if there is no `value`.
+  Plain plain;
+  std::optional<std::variant<Operand, Rows, std::vector<Argument>>> value;
   std::optional<std::string> name;
   /// For an earlier result: the stream that its memory belongs to.
   const Stream *owner = nullptr;
   bool isResult = false;
-  bool isPointer = false;
 };
 
 /// For the argument of this name.
@@ -80,7 +110,10 @@ Argument arg(std::string_view name, Argument value);
 
 /// The place for the result of this name, or for the next that has none.
 Argument out(std::string_view name, Argument place);
-Argument out(Argument place);
+inline Argument out(Argument place) {
+  place.isResult = true;
+  return place;
+}
 
 /// The next results go to these fields: of one struct, through a pointer, or of
 /// a struct for each row or element.

@@ -66,6 +66,7 @@ private:
 };
 
 /// The host, with this many threads; 0 for one a core that the process may use.
+/// There is one Device for each number, which lasts as long as the process.
 std::shared_ptr<Device> openCpu(unsigned threads = 0);
 
 /// A GPU. There is one Device for each, which lasts as long as the process.

@@ -67,9 +67,14 @@ public:
   /// waits, and any call can be captured in a graph.
   void launch(Stream &stream, const Call &call) const;
 
-  /// Launches and waits. Returns, in order, the scalar results that the call
-  /// omits. If there are any, it must have one row.
+  /// Launches, and waits until all its results are written. Returns, in order,
+  /// the scalar results that the call omits. If there are any, it must have one
+  /// row. For other work on the stream, it does not replace `synchronize`.
   std::vector<Scalar> fetch(Stream &stream, const Call &call) const;
+
+  /// The shape that a result must have in this call, which may omit it. Not for
+  /// the tensors of a list.
+  std::vector<uint64_t> resultShape(const Call &call, size_t result) const;
 
   /// Compiles and allocates all that this call needs, at these addresses or at
   /// less aligned ones, and queues nothing. Here and below, the addresses may

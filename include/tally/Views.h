@@ -75,6 +75,10 @@ inline View indices(uint64_t count) {
   return view(static_cast<const void *>(nullptr), DType::I64, {count}, {0});
 }
 
+/// The narrowest type that holds all members, and an integer if they all are.
+/// It is f64 if none does, and f32 for no members.
+DType commonType(const List &list);
+
 /// A tensor of DLPack 1.x, which stays the caller's to delete. Tally needs no
 /// DLPack header, so it works with any that the caller has.
 View view(const DLManagedTensorVersioned &tensor);

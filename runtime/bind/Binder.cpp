@@ -89,12 +89,6 @@ uint64_t Binder::countOf(const Layout &layout) const {
   return *count;
 }
 
-uint64_t &Binder::addressWord(unsigned operand) {
-  size_t arguments = bound->argumentAddresses.size();
-  return operand < arguments ? bound->argumentAddresses[operand]
-                             : bound->resultAddresses[operand - arguments];
-}
-
 bool Binder::placeScalar(unsigned operand, const View &view) {
   bool keepsAxes = !isRowAxis.empty() && view.shape.size() == shape.size();
   bool isResult = operands.isResult(operand);

@@ -36,7 +36,11 @@ private:
   /// Sets the extents and strides of the call, from `rows` and `elements`.
   void writeDimensions();
   void dropDefaultSteppings();
-  uint64_t &addressWord(unsigned operand);
+  uint64_t &addressWord(unsigned operand) {
+    size_t arguments = bound->argumentAddresses.size();
+    return operand < arguments ? bound->argumentAddresses[operand]
+                               : bound->resultAddresses[operand - arguments];
+  }
   void weaken(Alignment alignment) {
     bound->form.alignment = std::max(bound->form.alignment, alignment);
   }

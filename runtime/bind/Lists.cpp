@@ -55,19 +55,24 @@ uint64_t Binder::bindUnevenMember(size_t member) {
   return count;
 }
 
-uint64_t Binder::bindMember(size_t member) {
+[[gnu::always_inline]] inline uint64_t Binder::bindMember(size_t member) {
   const View *first = nullptr;
   uint64_t count = 0;
   bool isEven = true;
   for (unsigned operand : operands.tensors()) {
     const Operands::Entry &entry = operands[operand];
     const View &view = (*entry.list)[member];
-    count = operands.admit({operand, member}, view);
+    count = isKnown(view.dtype) ? operands.admitIfDense({operand, member}, view)
+                                : 0;
+    if (count == 0) {
+      count = operands.admit({operand, member}, view);
+      isEven &= isDense(view);
+    }
     if (view.dtype != entry.parameter->dtype) {
       checkStoredType({operand, member}, view.dtype);
       isMixed |= count != 0;
     }
-    isEven &= isDense(view) && (!first || view.shape == first->shape);
+    isEven &= !first || view.shape == first->shape;
     first = &view;
   }
   if (!isEven)

@@ -98,6 +98,7 @@ void Operands::check(const Device &device, BindOptions options,
                      BoundCall &bound) {
   this->device = &device;
   this->options = options;
+  trustsAddresses = false;
   fetchedViews.resize(signature->results.size());
 
   for (unsigned operand = 0; operand < size(); ++operand) {
@@ -149,8 +150,11 @@ uint64_t Operands::bitsOf(unsigned operand) const {
   const Parameter &parameter = *entry.parameter;
   std::optional<uint64_t> passed = parameter.defaultBits;
   if (entry.scalar) {
-    checkType({operand}, entry.scalar->dtype);
-    passed = entry.scalar->bits;
+    std::optional<Scalar> fitted = fit(*entry.scalar, parameter.dtype);
+    if (!fitted)
+      fail(explainMisfit(*entry.scalar, parameter.dtype) + ", the type of " +
+           describe({operand}));
+    passed = fitted->bits;
   }
   if (!passed)
     fail({operand}, "is missing, and has no default");
@@ -162,14 +166,19 @@ uint64_t Operands::bitsOf(unsigned operand) const {
   return value.bits;
 }
 
-void Operands::checkMemory(Slot slot, const View &view) const {
+void Operands::checkMemory(Slot slot, const View &view) {
   if (!view.data)
     fail(slot, "has elements, but a null address");
-  if (!view.device && !options.trustsAddresses)
-    if (std::optional<std::string> memory =
-            DeviceImpl::of(*device).describeForeignMemory(view.data))
-      fail(slot, "is in " + *memory + ", which the stream's device (" +
-                     device->description() + ") cannot use");
+  if (view.device || trustsAddresses)
+    return;
+  std::optional<std::string> memory =
+      DeviceImpl::of(*device).describeForeignMemory(view.data);
+  if (!memory)
+    return;
+  trustsAddresses = options.stream && options.stream->isCapturing();
+  if (!trustsAddresses)
+    fail(slot, "is in " + *memory + ", which the stream's device (" +
+                   device->description() + ") cannot use");
 }
 
 uint64_t Operands::admit(Slot slot, const View &view) {

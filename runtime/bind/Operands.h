@@ -57,6 +57,25 @@ inline bool isDense(const View &view) {
   return true;
 }
 
+/// If counts and addresses are below this, no size or end can overflow.
+inline constexpr uint64_t plainLimit = uint64_t{1} << 58;
+
+/// The number of elements of a dense view of a known type, if that is below
+/// `plainLimit`. Otherwise 0.
+inline uint64_t countIfDense(const View &view) {
+  const uint64_t *shape = view.shape.data();
+  const int64_t *strides = view.strides.empty() ? nullptr : view.strides.data();
+  if (strides && view.strides.size() != view.shape.size())
+    return 0;
+  uint64_t count = 1, bytes = bytesOf(view.dtype);
+  for (size_t axis = view.shape.size(); axis-- > 0;)
+    if ((strides && uint64_t(strides[axis]) != count * bytes &&
+         shape[axis] != 1) ||
+        __builtin_mul_overflow(count, shape[axis], &count))
+      return 0;
+  return count < plainLimit ? count : 0;
+}
+
 /// An operand or a member of one. The offsets follow the results.
 struct Slot {
   static constexpr size_t noMember = SIZE_MAX;
@@ -71,6 +90,8 @@ struct Region {
   uint64_t end = 0;
   const View *view = nullptr;
   Slot slot;
+  /// If so, it cannot overlap itself.
+  bool isKnownDense = false;
 };
 
 /// The operands of a call, and the checks that each needs by itself. Text is
@@ -101,6 +122,21 @@ public:
   /// Checks a view's device and addresses, notes its region, and returns the
   /// number of its elements.
   uint64_t admit(Slot slot, const View &view);
+  /// The same, quickly, for a dense view of a known type that is plainly right.
+  /// For any other it does nothing, and returns 0.
+  [[gnu::always_inline]] uint64_t admitIfDense(Slot slot, const View &view) {
+    uint64_t count = countIfDense(view), address = addressOf(view);
+    const Entry &entry = entries[slot.operand];
+    if (count == 0 || address == 0 || address >= plainLimit ||
+        (view.isReadOnly && entry.isWritten) || entry.parameter->isUnread ||
+        options.isSample || (view.device && view.device != device))
+      return 0;
+    if (!view.device)
+      checkMemory(slot, view);
+    regions.push_back(
+        {address, address + count * bytesOf(view.dtype), &view, slot, true});
+    return count;
+  }
 
   void checkType(Slot slot, DType passed) const;
   [[noreturn]] void fail(Slot slot, const std::string &cause) const;
@@ -146,11 +182,13 @@ private:
   void checkTensor(unsigned operand) const;
   void checkScalar(unsigned operand, BoundCall &bound);
   uint64_t bitsOf(unsigned operand) const;
-  void checkMemory(Slot slot, const View &view) const;
+  void checkMemory(Slot slot, const View &view);
 
   const Signature *signature = nullptr;
   const Device *device = nullptr;
   BindOptions options;
+  /// Set once a capture is found to excuse an address.
+  bool trustsAddresses = false;
   std::vector<Entry> entries;
   std::vector<unsigned> passedTensors;
   std::vector<View> fetchedViews;

@@ -87,11 +87,7 @@ class Sweep {
 public:
   void run(const Operands &checked) {
     operands = &checked;
-    intervals.clear();
-    for (const Region &region : checked.regions)
-      intervals.push_back({region.begin, region.end, &region});
-    sort(intervals);
-
+    sortRegions(checked.regions);
     for (auto first = intervals.begin(); first != intervals.end();) {
       auto last = first + 1;
       for (uint64_t end = first->end;
@@ -105,6 +101,40 @@ public:
   }
 
 private:
+  /// A training loop passes much the same addresses at each step, so this
+  /// starts from the order that the last call had.
+  void sortRegions(std::span<const Region> regions) {
+    if (order.size() != regions.size()) {
+      order.resize(regions.size());
+      std::iota(order.begin(), order.end(), 0);
+    }
+    intervals.resize(regions.size());
+    std::ranges::transform(order, intervals.begin(), [&](size_t i) {
+      return Interval{regions[i].begin, regions[i].end, &regions[i]};
+    });
+    if (std::ranges::is_sorted(intervals, {}, &Interval::begin))
+      return;
+    if (!sortIfNearlySorted(intervals))
+      sort(intervals);
+    std::ranges::transform(intervals, order.begin(), [&](const Interval &item) {
+      return item.region - regions.data();
+    });
+  }
+
+  static bool sortIfNearlySorted(std::span<Interval> items) {
+    constexpr size_t movesForEach = 4;
+    for (size_t next = 1, moves = 0; next < items.size(); ++next) {
+      Interval item = items[next];
+      size_t at = next;
+      for (; at > 0 && items[at - 1].begin > item.begin; --at)
+        items[at] = items[at - 1];
+      items[at] = item;
+      if ((moves += next - at) > movesForEach * next)
+        return false;
+    }
+    return true;
+  }
+
   /// Addresses come in no order, and comparing them costs several times as much
   /// as all the rest of binding. So this is a radix sort.
   void sort(std::vector<Interval> &items) {
@@ -193,6 +223,7 @@ private:
   }
 
   const Operands *operands = nullptr;
+  std::vector<size_t> order;
   std::vector<Interval> intervals, folded, sorted, read, written;
 };
 
@@ -205,7 +236,7 @@ void checkOverlaps(const Operands &operands) {
   for (const Region &region : operands.regions) {
     if (!operands.isWritten(region.slot.operand))
       continue;
-    if (!region.view->strides.empty())
+    if (!region.isKnownDense && !region.view->strides.empty())
       if (Answer answer = overlapsItself(*region.view); answer != Answer::No)
         refuse(operands, region.slot, answer, "itself");
     if (count++ < fewWritten)

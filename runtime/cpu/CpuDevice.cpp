@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuDevice.h"
 
+#include "runtime/InsertOnlyList.h"
 #include "runtime/Submission.h"
 #include "runtime/cpu/CpuModule.h"
 #include "tally/Error.h"
@@ -32,7 +33,9 @@ void CpuStream::enqueue(const Submission &submission) {
   growScratch(queue, submission.scratchBytes);
   // Nothing reads this: wrong offsets in the host's memory were refused.
   uint32_t status = 0;
-  alignas(ticketBytes) std::array<std::byte, ticketBytes> tickets = {};
+  alignas(256) std::array<std::byte, ticketBytes> tickets;
+  if (submission.usesTickets)
+    tickets = {};
   std::span<const uint64_t> values = submission.evaluate(
       {.scratch = reinterpret_cast<uintptr_t>(queue.scratch.get()),
        .table = reinterpret_cast<uintptr_t>(submission.table.data()),
@@ -106,7 +109,15 @@ static unsigned countUsableCores() {
 }
 
 std::shared_ptr<Device> openCpu(unsigned threads) {
-  return std::make_shared<CpuDevice>(threads ? threads : countUsableCores());
+  using Entry = std::pair<unsigned, std::shared_ptr<Device>>;
+  // Never destroyed, so that a call from a static's destructor still works.
+  static auto &devices = *new InsertOnlyList<Entry>;
+  unsigned count = threads ? threads : countUsableCores();
+  return devices
+      .findOrAdd(
+          [&](const Entry &entry) { return entry.first == count; },
+          [&] { return Entry(count, std::make_shared<CpuDevice>(count)); })
+      .second;
 }
 
 } // namespace tally

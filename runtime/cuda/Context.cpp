@@ -11,20 +11,11 @@ Context::Context(const Driver &driver, int device)
 
 Context::~Context() { driver.primaryCtxRelease(device); }
 
-Context::Scope::Scope(const Context &context) : driver(context.driver) {
-  CUctx_st *current = nullptr;
-  driver.ctxGetCurrent(&current);
-  pushed = current != context.handle &&
-           driver.ctxPushCurrent(context.handle) == Result::Success;
+Context::Scope::Scope(const Context &context) : Current(context) {
   driver.exchangeCaptureMode(&otherMode);
 }
 
-Context::Scope::~Scope() {
-  driver.exchangeCaptureMode(&otherMode);
-  CUctx_st *popped = nullptr;
-  if (pushed)
-    driver.ctxPopCurrent(&popped);
-}
+Context::Scope::~Scope() { driver.exchangeCaptureMode(&otherMode); }
 
 /// On a stream of its own, which no capture records and which waits for no
 /// other work.
@@ -57,7 +48,7 @@ Address Context::allocate(size_t bytes, Space space) const {
     if (Result result = zero(driver, address, bytes);
         result != Result::Success) {
       free(address, space);
-      driver.check(result, "clear memory on the GPU");
+      driver.fail(result, "clear memory on the GPU");
     }
   return address;
 }

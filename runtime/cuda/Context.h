@@ -17,20 +17,39 @@ public:
   Context(const Context &) = delete;
   ~Context();
 
-  /// Surrounds every use of the driver. While it lives the context is current
-  /// on this thread, and the thread may allocate and load code without breaking
-  /// a stream capture. Afterwards the thread is as it was.
-  class Scope {
+  /// While it lives the context is current on this thread. Afterwards the
+  /// thread is as it was.
+  class Current {
   public:
     /// Does not throw, so that destructors can use it. If the context cannot
     /// be entered, the call that follows fails and says why.
+    explicit Current(const Context &context) : driver(context.driver) {
+      CUctx_st *current = nullptr;
+      driver.ctxGetCurrent(&current);
+      pushed = current != context.handle &&
+               driver.ctxPushCurrent(context.handle) == Result::Success;
+    }
+    Current(const Current &) = delete;
+    ~Current() {
+      if (CUctx_st *popped = nullptr; pushed)
+        driver.ctxPopCurrent(&popped);
+    }
+
+  protected:
+    const Driver &driver;
+
+  private:
+    bool pushed;
+  };
+
+  /// Also lets the thread allocate, wait and load code without breaking a
+  /// stream capture. It surrounds every use of the driver but a warm launch.
+  class Scope : Current {
+  public:
     explicit Scope(const Context &context);
-    Scope(const Scope &) = delete;
     ~Scope();
 
   private:
-    const Driver &driver;
-    bool pushed;
     CaptureMode otherMode = CaptureMode::Relaxed;
   };
 

@@ -112,21 +112,31 @@ std::unique_ptr<Module> CudaDevice::load(const Variant &variant) {
   return std::make_unique<CudaModule>(resources.loader, variant);
 }
 
+// The GPU's own memory comes in larger pages than pinned memory does. A large
+// page goes by its last address, and a small one by the last but one.
+static uint64_t largePageOf(const void *address) {
+  return reinterpret_cast<uintptr_t>(address) | ((1U << 21) - 1);
+}
+static uint64_t smallPageOf(const void *address) {
+  return (reinterpret_cast<uintptr_t>(address) | ((1U << 12) - 1)) - 1;
+}
+
+std::atomic<uint64_t> &CudaDevice::entryOf(uint64_t page) const {
+  constexpr uint64_t goldenRatio = 0x9E37'79B9'7F4A'7C15;
+  return reachablePages[((page >> 12) * goldenRatio >> 51) %
+                        reachablePages.size()];
+}
+
 std::optional<std::string>
 CudaDevice::describeForeignMemory(const void *address) const {
-  // The GPU's own memory comes in larger pages than pinned memory does. A large
-  // page goes by its last address, and a small one by the last but one.
-  auto pageOf = [&](unsigned bits) {
-    return reinterpret_cast<uintptr_t>(address) | ((uint64_t{1} << bits) - 1);
-  };
-  auto entryOf = [&](uint64_t page) -> std::atomic<uint64_t> & {
-    return reachablePages[((page >> 12) ^ (page >> 21)) %
-                          reachablePages.size()];
-  };
-  uint64_t large = pageOf(21), small = pageOf(12) - 1;
-  if (entryOf(large) == large || entryOf(small) == small)
+  auto isKnown = [&](uint64_t page) { return entryOf(page) == page; };
+  if (isKnown(largePageOf(address)) || isKnown(smallPageOf(address)))
     return std::nullopt;
+  return askAbout(address);
+}
 
+[[gnu::noinline]] std::optional<std::string>
+CudaDevice::askAbout(const void *address) const {
   Context::Scope scope(context());
   MemoryKind kind = findMemoryKind(context().driver, address);
   if (kind.type == MemoryType::Pageable)
@@ -134,7 +144,7 @@ CudaDevice::describeForeignMemory(const void *address) const {
   bool isDeviceMemory = kind.type == MemoryType::Device && !kind.isManaged;
   if (isDeviceMemory && std::cmp_not_equal(kind.ordinal, ordinal))
     return "the memory of GPU " + std::to_string(kind.ordinal);
-  uint64_t page = isDeviceMemory ? large : small;
+  uint64_t page = isDeviceMemory ? largePageOf(address) : smallPageOf(address);
   entryOf(page) = page;
   return std::nullopt;
 }

@@ -45,6 +45,10 @@ public:
   const unsigned ordinal;
 
 private:
+  std::atomic<uint64_t> &entryOf(uint64_t page) const;
+  /// As describeForeignMemory, from the driver.
+  std::optional<std::string> askAbout(const void *address) const;
+
   std::string name;
   std::string architecture;
   Resources resources;

@@ -4,36 +4,47 @@
 #include "tally/Error.h"
 
 #include <array>
+#include <chrono>
 #include <cstring>
 
 namespace tally::cuda {
 
 static constexpr uint64_t mostBlocks = INT32_MAX;
 
+/// After this long, what a wait through the driver adds is of no account.
+static constexpr std::chrono::microseconds longestWatch(100);
+
 /// A call's table lies after its scratch.
 static size_t tableOffset(size_t scratchBytes) {
   return (scratchBytes + 255) / 256 * 256;
 }
 
-static size_t workspaceBytes(size_t scratchBytes, size_t tableWords) {
-  return tableWords == 0
-             ? scratchBytes
-             : tableOffset(scratchBytes) + tableWords * sizeof(uint64_t);
+static size_t workspaceBytes(const Submission &submission) {
+  return submission.table.empty() ? submission.scratchBytes
+                                  : tableOffset(submission.scratchBytes) +
+                                        submission.table.size_bytes();
 }
 
 static const std::shared_ptr<Code> &codeOf(const Submission &submission) {
   return static_cast<const CudaModule &>(submission.module).code();
 }
 
+static Queue::Needs needsOf(const Submission &submission) {
+  return {codeOf(submission), workspaceBytes(submission), submission.usesStatus,
+          submission.usesTickets};
+}
+
+[[noreturn]] static void refuseBlocks(uint64_t blocks) {
+  throw Error("cannot launch " + std::to_string(blocks) +
+              " blocks: CUDA allows " + std::to_string(mostBlocks));
+}
+
 /// Evaluates the plan, and checks it before anything is queued.
-static std::span<const uint64_t> evaluate(const Submission &submission,
-                                          const Workspace &workspace) {
+static void evaluate(const Submission &submission, const Workspace &workspace) {
   std::span<const uint64_t> values = submission.evaluate(workspace);
   for (const Launch &launch : submission.plan.launches)
     if (values[launch.groups] > mostBlocks)
-      throw Error("cannot launch " + std::to_string(values[launch.groups]) +
-                  " blocks: CUDA allows " + std::to_string(mostBlocks));
-  return values;
+      refuseBlocks(values[launch.groups]);
 }
 
 /// Keeps `holds` until the graph, its copies, the executable graphs made from
@@ -74,13 +85,20 @@ CudaStream::Capture CudaStream::findCapture() const {
   return capture;
 }
 
+inline bool CudaStream::hasCapture() const {
+  CaptureStatus status = CaptureStatus::None;
+  driver.check(driver.streamIsCapturing(handle, &status),
+               "ask whether a GPU stream is being captured");
+  return status != CaptureStatus::None && findCapture().graph;
+}
+
 bool CudaStream::isCapturing() const {
-  Context::Scope scope(resources.context);
-  return findCapture().graph != nullptr;
+  Context::Current current(resources.context);
+  return hasCapture();
 }
 
 void CudaStream::refuseCapture(std::string_view action) const {
-  if (findCapture().graph)
+  if (hasCapture())
     throw Error("cannot " + std::string(action) +
                 " while the stream is being captured in a graph");
 }
@@ -115,6 +133,7 @@ void CudaStream::synchronize() {
   refuseCapture("wait for the GPU");
   Queues::Locked queue = queues.lock(handle);
   std::vector<Hold> unused = queue->takeUnused();
+  queue->mustReport = false;
   queue.lock.unlock();
   driver.check(driver.streamSynchronize(handle), "finish the GPU's work");
   queue.lock.lock();
@@ -129,59 +148,90 @@ void CudaStream::synchronize() {
                 "wrong");
 }
 
-void CudaStream::launch(const Plan &plan, const Code &code,
-                        std::span<const uint64_t> values) const {
-  LaunchAttribute overlap{LaunchAttributeId::ProgrammaticStreamSerialization,
-                          {1}};
+bool CudaStream::needsWait() {
+  if (resources.graphsUseStatus || resources.sharedStatus.isSet())
+    return true;
+  Context::Current current(resources.context);
+  return hasCapture() || queues.lock(handle)->needsWait();
+}
+
+void CudaStream::waitUntil(const std::function<bool()> &isDone) {
+  using Clock = std::chrono::steady_clock;
+  if (!needsWait()) {
+    Clock::time_point end = Clock::now() + longestWatch;
+    do {
+      if (isDone())
+        return;
+    } while (Clock::now() < end);
+  }
+  synchronize();
+}
+
+void CudaStream::launch(const Submission &submission) const {
+  static constinit LaunchAttribute overlap{
+      LaunchAttributeId::ProgrammaticStreamSerialization, {1}};
+  const Code &code = *codeOf(submission);
+  uint64_t *values = submission.values.data();
   std::array<void *, mostLaunchArguments> parameters;
-  bool mayOverlap = false;
-  for (const Launch &launch : plan.launches) {
-    LaunchConfig config{.gridDimX =
-                            static_cast<unsigned>(values[launch.groups]),
-                        .blockDimX = launch.threadsPerGroup,
-                        .hStream = handle};
-    if (config.gridDimX == 0)
-      continue;
-    if (launch.overlapsPrevious && mayOverlap) {
-      config.attrs = &overlap;
-      config.numAttrs = 1;
+  LaunchConfig config{.hStream = handle, .attrs = &overlap};
+  // Code that follows a launch of its plan is not made to follow anything else.
+  bool hasLaunched = false;
+  bool mayOverlap = submission.table.empty();
+  for (const Launch &launch : submission.plan.launches) {
+    config.gridDimX = static_cast<unsigned>(values[launch.groups]);
+    if (config.gridDimX != 0) {
+      config.blockDimX = launch.threadsPerGroup;
+      config.numAttrs =
+          launch.overlapsPrevious && mayOverlap && resources.overlapsLaunches;
+      void **next = parameters.data();
+#pragma GCC unroll 1
+      for (TermId argument : launch.arguments)
+        *next++ = values + argument;
+      driver.check(driver.launchKernelEx(&config,
+                                         code.functions[launch.function],
+                                         parameters.data(), nullptr),
+                   "launch a kernel");
+      hasLaunched = true;
     }
-    for (size_t i = 0; i < launch.arguments.size(); ++i)
-      parameters[i] = const_cast<uint64_t *>(&values[launch.arguments[i]]);
-    driver.check(driver.launchKernelEx(&config, code.functions[launch.function],
-                                       parameters.data(), nullptr),
-                 "launch a kernel");
-    mayOverlap = resources.overlapsLaunches;
+    mayOverlap = hasLaunched;
   }
 }
 
 void CudaStream::enqueue(const Submission &submission) {
-  Context::Scope scope(resources.context);
-  if (findCapture().graph) {
+  Context::Current current(resources.context);
+  if (hasCapture()) {
     enqueueInGraph(submission);
     return;
   }
 
-  const std::shared_ptr<Code> &code = codeOf(submission);
   Queues::Locked queue = queues.lock(handle);
-  Address scratch = queue->findScratch(
-      workspaceBytes(submission.scratchBytes, submission.table.size()), handle);
-  Workspace workspace{scratch, scratch + tableOffset(submission.scratchBytes),
-                      submission.usesStatus ? queue->findStatus() : 0,
-                      submission.usesTickets ? queue->findTickets() : 0};
-  std::span<const uint64_t> values = evaluate(submission, workspace);
-  queue->use(code, handle);
+  queue->mustReport |= submission.usesStatus;
+  if (submission.table.empty() && queue->has(needsOf(submission))) {
+    evaluate(submission, queue->workspace);
+    launch(submission);
+  } else {
+    enqueueAndProvide(submission, *queue.queue);
+  }
+}
+
+void CudaStream::enqueueAndProvide(const Submission &submission, Queue &queue) {
+  Context::Scope scope(resources.context);
+  queue.provide(needsOf(submission), handle);
+  Workspace workspace = queue.workspace;
+  workspace.table = workspace.scratch + tableOffset(submission.scratchBytes);
+  evaluate(submission, workspace);
   if (!submission.table.empty())
-    queue->upload(workspace.table, std::as_bytes(submission.table), handle);
-  launch(submission.plan, *code, values);
+    queue.upload(workspace.table, std::as_bytes(submission.table), handle);
+  launch(submission);
+  queue.endUpload(handle);
 }
 
 void CudaStream::enqueueInGraph(const Submission &submission) {
+  Context::Scope scope(resources.context);
   std::lock_guard lock(captureMutex);
   Capture capture = findCapture();
   std::span table = std::as_bytes(submission.table);
-  size_t bytes =
-      workspaceBytes(submission.scratchBytes, submission.table.size());
+  size_t bytes = workspaceBytes(submission);
 
   // A graph may run beside any stream's work, and its branches beside each
   // other. So a call shares memory only with the one that it directly follows.
@@ -201,7 +251,9 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
   Workspace workspace{address, address + tableOffset(submission.scratchBytes),
                       resources.sharedStatus.address(),
                       tickets ? tickets->address : 0};
-  std::span<const uint64_t> values = evaluate(submission, workspace);
+  evaluate(submission, workspace);
+  if (submission.usesStatus)
+    resources.graphsUseStatus = true;
   giveToGraph(driver, capture.graph,
               {scratch, tickets, staging, codeOf(submission)});
   if (staging) {
@@ -210,7 +262,7 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
                                         table.size(), handle),
                  "copy a list's table to the GPU");
   }
-  launch(submission.plan, *codeOf(submission), values);
+  launch(submission);
   lastCapture = findCapture();
   lastGraphScratch = scratch;
   lastGraphTickets = tickets;
@@ -219,23 +271,16 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
 void CudaStream::reserve(const Submission &submission) {
   Context::Scope scope(resources.context);
   // Each captured call gets memory of its own.
-  if (findCapture().graph)
+  if (hasCapture())
     return;
-  Queues::Locked queue = queues.lock(handle);
-  size_t tableWords = submission.table.size();
-  queue->findScratch(workspaceBytes(submission.scratchBytes, tableWords),
-                     handle);
-  queue->findStatus();
-  if (submission.usesTickets)
-    queue->findTickets();
-  // These go straight back to the pool: for a fetch, and for the table.
-  BlockPool::Loan results = resources.pinned.borrow(0);
-  if (tableWords != 0)
-    resources.pinned.borrow(tableWords * sizeof(uint64_t));
+  queues.lock(handle)->provide(needsOf(submission), handle);
+  // This goes straight back to the pool.
+  if (!submission.table.empty())
+    resources.pinned.borrow(submission.table.size_bytes());
 }
 
 Buffer CudaStream::borrowMemory(size_t bytes) {
-  Context::Scope scope(resources.context);
+  Context::Current current(resources.context);
   refuseCapture("allocate a result");
   Queues::Locked locked = queues.lock(handle);
   BlockPool::Loan loan = locked->borrow(bytes);
@@ -249,8 +294,13 @@ Buffer CudaStream::borrowMemory(size_t bytes) {
 }
 
 Buffer CudaStream::borrowHostMemory(size_t bytes) {
-  Context::Scope scope(resources.context);
+  Context::Current current(resources.context);
   refuseCapture("bring results to the host");
+  if (bytes <= resources.resultWords->bytes &&
+      !resources.areResultWordsLent.test_and_set(std::memory_order_acquire))
+    return {resources.resultWords->pointer(), [this](std::byte *) {
+              resources.areResultWordsLent.clear(std::memory_order_release);
+            }};
   BlockPool::Loan loan = resources.pinned.borrow(bytes);
   return {loan->pointer(), [loan](std::byte *) mutable { loan.reset(); }};
 }

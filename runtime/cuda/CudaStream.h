@@ -26,6 +26,7 @@ public:
   void reserve(const Submission &submission) final;
   Buffer borrowMemory(size_t bytes) final;
   Buffer borrowHostMemory(size_t bytes) final;
+  void waitUntil(const std::function<bool()> &isDone) final;
 
 protected:
   Device &owner;
@@ -45,13 +46,16 @@ private:
     bool operator==(const Capture &) const = default;
   };
 
+  /// Call these within a Context::Current.
+  bool hasCapture() const;
   Capture findCapture() const;
   /// Throws an Error "cannot <action>" during a capture.
   void refuseCapture(std::string_view action) const;
   void copy(size_t bytes, const std::function<Result()> &queueCopy);
   void enqueueInGraph(const Submission &submission);
-  void launch(const Plan &plan, const Code &code,
-              std::span<const uint64_t> values) const;
+  void enqueueAndProvide(const Submission &submission, Queue &queue);
+  void launch(const Submission &submission) const;
+  bool needsWait();
 
   /// Keeps the launches of one captured plan together, and guards what follows.
   std::mutex captureMutex;

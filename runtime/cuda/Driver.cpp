@@ -44,9 +44,8 @@ std::string Driver::describe(Result result) const {
   return std::string(name) + " (" + text + ")";
 }
 
-void Driver::check(Result result, std::string_view action) const {
-  if (result != Result::Success)
-    throw Error("cannot " + std::string(action) + ": " + describe(result));
+void Driver::fail(Result result, std::string_view action) const {
+  throw Error("cannot " + std::string(action) + ": " + describe(result));
 }
 
 } // namespace tally::cuda

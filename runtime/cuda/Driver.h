@@ -104,6 +104,7 @@ struct LaunchConfig {
   X(streamSynchronize, cuStreamSynchronize, CUstream_st *)                     \
   X(streamGetId, cuStreamGetId, CUstream_st *, unsigned long long *)           \
   X(streamGetCtx, cuStreamGetCtx, CUstream_st *, CUctx_st **)                  \
+  X(streamIsCapturing, cuStreamIsCapturing, CUstream_st *, CaptureStatus *)    \
   X(streamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream_st *,            \
     CaptureStatus *, uint64_t *, CUgraph_st **, CUgraphNode_st *const **,      \
     size_t *)                                                                  \
@@ -134,7 +135,11 @@ struct Driver {
   std::string describe(Result result) const;
 
   /// Throws an Error "cannot <action>: ..." unless `result` is a success.
-  void check(Result result, std::string_view action) const;
+  void check(Result result, std::string_view action) const {
+    if (result != Result::Success)
+      fail(result, action);
+  }
+  [[noreturn]] void fail(Result result, std::string_view action) const;
 
 #define TALLY_DECLARE(member, symbol, ...)                                     \
   Result (*member)(__VA_ARGS__) = nullptr; // NOLINT(bugprone-macro-parentheses)

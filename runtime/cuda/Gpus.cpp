@@ -22,7 +22,10 @@ CudaDevice &Gpus::deviceOf(CUctx_st *context) {
   if (auto *found = devices.find(
           [&](const auto &device) { return device->context().is(context); }))
     return **found;
+  return openFor(context);
+}
 
+[[gnu::noinline]] CudaDevice &Gpus::openFor(CUctx_st *context) {
   constexpr std::string_view action = "find the GPU of a stream";
   // The driver's handle of a GPU is its ordinal.
   int ordinal = 0;

@@ -19,6 +19,7 @@ public:
 
 private:
   CudaDevice &deviceOf(CUctx_st *context);
+  CudaDevice &openFor(CUctx_st *context);
 
   Driver driver;
   InsertOnlyList<std::shared_ptr<CudaDevice>> devices;

@@ -49,30 +49,34 @@ void Queue::dropFinished() {
     dropOldest();
 }
 
-Address Queue::findScratch(size_t bytes, CUstream_st *stream) {
-  if (bytes == 0)
-    return 0;
-  if (!scratch || scratch->bytes < bytes) {
-    dropFinished();
-    BlockPool::Loan larger =
-        resources.memory.borrow(std::max(bytes, leastScratchBytes));
-    if (scratch)
-      holdForQueuedWork(scratch, stream);
-    scratch = std::move(larger);
-  }
-  return scratch->address;
+void Queue::growScratch(size_t bytes, CUstream_st *stream) {
+  dropFinished();
+  BlockPool::Loan larger =
+      resources.memory.borrow(std::max(bytes, leastScratchBytes));
+  if (scratch)
+    holdForQueuedWork(scratch, stream);
+  scratch = std::move(larger);
+  scratchBytes = scratch->bytes;
+  workspace.scratch = scratch->address;
 }
 
-Address Queue::findTickets() {
-  if (!tickets)
+void Queue::provide(const Needs &needs, CUstream_st *stream) {
+  if (needs.scratchBytes > scratchBytes)
+    growScratch(needs.scratchBytes, stream);
+  if (needs.status && !status)
+    workspace.status = status.emplace(resources.pinned).address();
+  if (needs.tickets && !tickets) {
     tickets = resources.tickets.borrow(ticketBytes);
-  return tickets->address;
+    workspace.tickets = tickets->address;
+  }
+  use(needs.code, stream);
 }
 
-Address Queue::findStatus() {
-  if (!status)
-    status.emplace(resources.pinned);
-  return status->address();
+bool Queue::needsWait() const {
+  return mustReport || !idle.empty() || !pending.empty() ||
+         std::ranges::any_of(codes, [](const std::shared_ptr<Code> &code) {
+           return code->isDropped.load();
+         });
 }
 
 std::vector<Hold> Queue::takeDroppedCode() {
@@ -98,16 +102,23 @@ void Queue::use(const std::shared_ptr<Code> &code, CUstream_st *stream) {
 void Queue::upload(Address to, std::span<const std::byte> bytes,
                    CUstream_st *stream) {
   constexpr std::string_view action = "copy a list's table to the GPU";
+  // The last call may have failed before it could.
+  endUpload(stream);
   dropFinished();
   for (; pendingPinnedBytes > mostPendingPinnedBytes; dropOldest())
     driver.check(driver.eventSynchronize(pending.front().event), action);
 
-  BlockPool::Loan staging = resources.pinned.borrow(bytes.size());
+  staging = resources.pinned.borrow(bytes.size());
   std::memcpy(staging->pointer(), bytes.data(), bytes.size());
   driver.check(
       driver.memcpyHtoDAsync(to, staging->pointer(), bytes.size(), stream),
       action);
-  holdForQueuedWork(staging, stream, staging->bytes);
+}
+
+void Queue::endUpload(CUstream_st *stream) {
+  if (staging)
+    holdForQueuedWork(staging, stream, staging->bytes);
+  staging.reset();
 }
 
 BlockPool::Loan Queue::borrow(size_t bytes) {
@@ -141,7 +152,7 @@ Queues::Locked Queues::lock(CUstream_st *stream) {
   unsigned long long id = 0;
   driver.check(driver.streamGetId(stream, &id), "identify a GPU stream");
 
-  auto &recents = perThread<std::array<RecentQueue, 61>>();
+  auto &recents = perThread<std::array<RecentQueue, 64>>();
   RecentQueue &recent = recents[id % recents.size()];
   std::shared_ptr<Queue> queue;
   if (recent.owner == this && recent.id == id)
@@ -164,6 +175,7 @@ std::shared_ptr<Queue> Queues::findOrAdd(uint64_t id, CUstream_st *stream) {
   if (auto found = queues.find(id); found != queues.end())
     return found->second;
 
+  Context::Scope scope(resources.context);
   const Driver &driver = resources.context.driver;
   CUctx_st *context = nullptr;
   driver.check(driver.streamGetCtx(stream, &context), "identify a GPU stream");

@@ -1,8 +1,10 @@
 #ifndef TALLY_RUNTIME_CUDA_QUEUE_H
 #define TALLY_RUNTIME_CUDA_QUEUE_H
 
+#include "runtime/Evaluate.h"
 #include "runtime/cuda/Resources.h"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -22,18 +24,36 @@ public:
   Queue(const Queue &) = delete;
   ~Queue();
 
-  /// At least this much memory, which each call may overwrite.
-  Address findScratch(size_t bytes, CUstream_st *stream);
-  Address findTickets();
-  Address findStatus();
-  bool takeStatus() const { return status && status->take(); }
+  /// What a call needs of its stream.
+  struct Needs {
+    const std::shared_ptr<Code> &code;
+    size_t scratchBytes;
+    bool status, tickets;
+  };
+  /// Whether `provide` would do nothing.
+  bool has(const Needs &needs) const {
+    return needs.scratchBytes <= scratchBytes && (!needs.status || status) &&
+           (!needs.tickets || tickets) &&
+           std::ranges::find(codes, needs.code) != codes.end();
+  }
+  /// Finds the memory, and keeps the code loaded for the work that is about to
+  /// be queued.
+  void provide(const Needs &needs, CUstream_st *stream);
+  /// What has been provided. Each call may overwrite the scratch.
+  Workspace workspace;
 
-  /// Keeps code loaded for the work that is about to be queued.
-  void use(const std::shared_ptr<Code> &code, CUstream_st *stream);
+  /// Set by work that can write the status, and cleared before a wait.
+  bool mustReport = false;
+  bool takeStatus() const { return status && status->take(); }
+  /// Whether a wait would have anything to report or to let go of.
+  bool needsWait() const;
 
   /// Queues a copy, by way of pinned memory.
   void upload(Address to, std::span<const std::byte> bytes,
               CUstream_st *stream);
+  /// Arranges for that memory to come back. It takes the driver a while, so do
+  /// it after the launches that wait for the copy.
+  void endUpload(CUstream_st *stream);
 
   /// Memory that later work of this stream may use as soon as it is given back.
   BlockPool::Loan borrow(size_t bytes);
@@ -61,12 +81,15 @@ private:
   /// Keeps `hold` until all that is queued by now is done.
   void holdForQueuedWork(Hold hold, CUstream_st *stream,
                          size_t pinnedBytes = 0);
+  void growScratch(size_t bytes, CUstream_st *stream);
+  void use(const std::shared_ptr<Code> &code, CUstream_st *stream);
   void dropOldest();
   std::vector<Hold> takeDroppedCode();
 
   Resources &resources;
   const Driver &driver;
-  BlockPool::Loan scratch, tickets;
+  BlockPool::Loan scratch, tickets, staging;
+  size_t scratchBytes = 0;
   std::optional<StatusWord> status;
   std::vector<std::shared_ptr<Code>> codes;
   std::vector<BlockPool::Loan> idle;
@@ -92,7 +115,7 @@ public:
 
   explicit Queues(Resources &resources) : resources(resources) {}
 
-  /// The stream must not be capturing. Call these within a Context::Scope.
+  /// The stream must not be capturing. Call these within a Context::Current.
   Locked lock(CUstream_st *stream);
   /// For a stream whose work is done, and which is about to be destroyed.
   void forget(CUstream_st *stream);

@@ -16,8 +16,9 @@ public:
   }
 
   Address address() const { return block->address; }
+  bool isSet() const { return word() != 0; }
   /// Whether it was set since this was last asked.
-  bool take() const { return word() != 0 && word().exchange(0) != 0; }
+  bool take() const { return isSet() && word().exchange(0) != 0; }
   void set() const { word() = 1; }
 
 private:
@@ -44,6 +45,11 @@ struct Resources {
   /// For graphs, which may be replayed on any stream. Any stream's wait reads
   /// it.
   StatusWord sharedStatus{pinned};
+  /// Whether any captured code can set it.
+  std::atomic<bool> graphsUseStatus = false;
+  /// For the results of one fetch at a time, which then need not ask the pool.
+  BlockPool::Loan resultWords = pinned.borrow(0);
+  std::atomic_flag areResultWordsLent;
 };
 
 } // namespace tally::cuda

@@ -235,6 +235,35 @@ TEST_F(WrongCall, ResultsThatAreNotThere) {
   EXPECT_ERROR(lib::sum(cpu(), x, out(&one)).get<float>(), "no results here");
 }
 
+TEST_F(WrongCall, SpansThatOverlapOrDiffer) {
+  Floats data = {1, 2, 3};
+  std::span first = std::span(data).first(2), last = std::span(data).last(2);
+  EXPECT_ERROR(lib::combineSum(cpu(), first, x, out(last)), "overlaps");
+  EXPECT_ERROR(lib::sum(cpu(), data, out(&data[2])), "overlaps");
+  EXPECT_ERROR(lib::combineSum(cpu(), data, x, out(x)), "do not broadcast");
+  EXPECT_ERROR(lib::sum(cpu(), data, out(x)), "must be a scalar");
+  EXPECT_EQ(data, (Floats{1, 2, 3}));
+}
+
+TEST(CallFacts, ResultShape) {
+  const Kernel &sum = lib::sum.of(DType::F32);
+  Call call = {{View{.shape = {2, 3, 4}}}, {}, Axes{{1}}};
+  EXPECT_EQ(sum.resultShape(call, 0), (std::vector<uint64_t>{2, 4}));
+  EXPECT_ERROR(sum.resultShape(call, 1), "sum: there is no result 1 among 1");
+}
+
+TEST(CallFacts, CommonType) {
+  using enum DType;
+  auto of = [](DType a, DType b) {
+    return commonType({{.dtype = a, .shape = {}}, {.dtype = b, .shape = {}}});
+  };
+  EXPECT_EQ(of(F16, F16), F16);
+  EXPECT_EQ(of(F16, BF16), F32);
+  EXPECT_EQ(of(U8, I8), I16);
+  EXPECT_EQ(of(U64, I64), F64);
+  EXPECT_EQ(commonType({}), F32);
+}
+
 TEST_F(WrongCall, AResultOfAnotherStream) {
   std::unique_ptr<Stream> other = cpu().device().createStream();
   EXPECT_ERROR(lib::sum(*other, x, lib::sum(cpu(), x)),

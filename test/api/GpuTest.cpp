@@ -119,6 +119,25 @@ TEST_P(Gpu, ACaptureSurvivesCallsThatItCannotHold) {
      }));
 }
 
+TEST_P(Gpu, ACaptureSurvivesWarmCallsOnAnotherStream) {
+  float *total = upload<float>({0}).data();
+  Stream &other = cudaStream(own[1]);
+  lib::sum(other, ones, out(total));
+  cu("cuGraphDestroy", capture([&] {
+       lib::sum(other, ones, out(total));
+       EXPECT_EQ(lib::sum.fetch<float>(other, ones, total), 2 * ones.size());
+       EXPECT_EQ(lib::sum(other, ones).get<float>(), ones.size());
+     }));
+}
+
+TEST_P(Gpu, AFetchGivesEachNewResultWhateverItsBits) {
+  std::span words(reinterpret_cast<uint32_t *>(ones.data()), ones.size());
+  for (uint32_t bits = 0xA5A5A5A5 - 500; bits != 0xA5A5A5A5 + 500; ++bits) {
+    cu("cuMemsetD32Async", words.data(), bits, words.size(), own[0]);
+    ASSERT_EQ(lib::max.fetch<uint32_t>(cudaStream(own[0]), words), bits);
+  }
+}
+
 TEST_P(Gpu, TwoStreamsKeepTheirResultsApart) {
   std::array<Results, 2> totals;
   for (int round = 0; round < 100; ++round)

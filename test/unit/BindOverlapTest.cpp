@@ -143,6 +143,20 @@ TEST_F(BindOverlap, AMemberMayBeOnlyItsOwnArgument) {
   }
 }
 
+TEST_F(BindOverlap, TheLastCallsOrderHidesNothing) {
+  constexpr uint64_t members = 50;
+  List list;
+  for (uint64_t i = 0; i < members; ++i)
+    list.push_back(at(base + 128 * (i * 37 % members), F32, {16}));
+  for (uint64_t moved = 0; moved < members; ++moved)
+    for (uint64_t offset : {64, 60}) {
+      call = {{List(members, at(8, F32, {16}))}, {list}};
+      std::get<List>(call.results[0])[moved].data =
+          static_cast<char *>(list[(moved * 7 + 1) % members].data) + offset;
+      EXPECT_EQ(isRefused(), offset < 64) << moved;
+    }
+}
+
 /// Comparing all pairs of these would take many minutes.
 TEST_F(BindOverlap, ManyColumnsOfOneMatrix) {
   constexpr int64_t n = 100000;

@@ -62,8 +62,10 @@ TEST_F(Bind, RefusesMissingOperands) {
 }
 
 TEST_F(Bind, RefusesWrongTypes) {
-  call.arguments[2] = Scalar{F64, 0};
-  EXPECT_ERROR(bound(), "argument 'scale' must have type f32, not f64");
+  call.arguments[2] = Scalar{F64, std::bit_cast<uint64_t>(1e60)};
+  EXPECT_ERROR(bound(), "does not fit in f32, the type of argument 'scale'");
+  call.arguments[2] = Scalar{I64, 1};
+  EXPECT_EQ(bound().argumentBits[2], std::bit_cast<uint32_t>(1.0F));
   call.arguments[1] = at(2000, BF16, {2, 3});
   EXPECT_ERROR(bound(), "argument 'b' must have type f16, not bf16");
 }
@@ -238,7 +240,8 @@ TEST_F(Bind, TheShortCutForFlatCallsChangesNothing) {
   int accepted = 0;
   for (int trial = 0; trial < 3000; ++trial) {
     call = {{place(F32, {2, 2}), place(F16, {2, 2}),
-             random() % 2 ? Operand(place(F32)) : Scalar{F32, random()},
+             random() % 2 ? Operand(place(F32))
+                          : Scalar{random() % 2 ? F32 : I16, random()},
              random() % 2 ? Operand(place(Bool)) : Omitted{}},
             {place(I32, {2, 2}), place(Bool)}};
     signature.results[0] = tensor("y", I32);

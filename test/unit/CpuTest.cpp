@@ -1,5 +1,5 @@
 #include "compiler/jit/Kernel.h"
-#include "runtime/cpu/ThreadPool.h"
+#include "runtime/cpu/CpuDevice.h"
 #include "test/unit/Support.h"
 
 #include <algorithm>
@@ -112,7 +112,8 @@ protected:
   }
 
   Kernel sum = Kernel::fromLibrary("sum", DType::F32);
-  std::shared_ptr<Device> device = openCpu(4);
+  /// A new one, whose threads have not started.
+  std::shared_ptr<Device> device = std::make_shared<CpuDevice>(4);
   std::unique_ptr<Stream> stream = device->createStream();
   /// The least subnormal, so that the bits of a sum count its elements.
   std::vector<uint32_t> row = std::vector<uint32_t>(1 << 20, 1);
@@ -142,7 +143,16 @@ TEST_F(Cpu, HasAThreadForEachCoreThatItMayUse) {
     CPU_SET(sched_getcpu(), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
     EXPECT_EQ(openCpu()->description(), "CPU, 1 thread");
+    EXPECT_EQ(openCpu(), openCpu(1));
   });
+}
+
+TEST_F(Cpu, ThereIsOneForEachNumberOfThreadsAndItLasts) {
+  std::array<std::weak_ptr<Device>, 8> opened;
+  onThreads(opened.size(), [&](unsigned i) { opened[i] = openCpu(21); });
+  for (const std::weak_ptr<Device> &one : opened)
+    EXPECT_EQ(one.lock(), openCpu(21));
+  EXPECT_NE(openCpu(21), openCpu(22));
 }
 
 TEST_F(Cpu, ReportsAFailedAllocation) {

@@ -123,7 +123,9 @@ protected:
 
 TEST_F(CudaLaunch, WarmNeitherAllocatesNorWaits) {
   uint64_t scratch = scratchOf(*stream);
+  int modeChanges = driver.modeChanges;
   EXPECT_EQ(scratchOf(*stream, 1 << 20), scratch);
+  EXPECT_EQ(driver.modeChanges, modeChanges);
   EXPECT_EQ(driver.allocations, 1);
   EXPECT_EQ(driver.waits, 0);
   EXPECT_EQ(driver.events, 0u);
@@ -340,7 +342,7 @@ TEST_F(CudaLaunch, AGraphKeepsItsCode) {
   EXPECT_EQ(driver.liveModules, 1);
 }
 
-TEST_F(CudaLaunch, ALaunchOverlapsOnlyAnEarlierOneOfItsPlanFromSm90On) {
+TEST_F(CudaLaunch, ALaunchOverlapsOnlyWhatItWasMadeToFromSm90On) {
   Variant chain = makeFakeVariant();
   Launch plain = chain.whole.launches[0], eager = plain, empty = plain;
   eager.overlapsPrevious = true;
@@ -355,6 +357,16 @@ TEST_F(CudaLaunch, ALaunchOverlapsOnlyAnEarlierOneOfItsPlanFromSm90On) {
     EXPECT_FALSE(driver.launches[0].overlaps || driver.launches[2].overlaps);
     EXPECT_EQ(driver.launches[1].overlaps, major == 9);
   }
+}
+
+TEST_F(CudaLaunch, AFirstLaunchMayOverlapAnythingButTheCopyOfItsTable) {
+  Variant eager = makeFakeVariant();
+  eager.whole.launches[0].overlapsPrevious = true;
+  LoadedVariant loaded(device, {}, eager);
+  loaded.launch(*stream, callOn(2));
+  EXPECT_TRUE(driver.launches.back().overlaps);
+  loaded.launch(*stream, callOn(2, {1}));
+  EXPECT_FALSE(driver.launches.back().overlaps);
 }
 
 TEST_F(CudaLaunch, NothingIsQueuedForNoGroupsOrAfterAnError) {

@@ -1,5 +1,6 @@
 #include "runtime/Evaluate.h"
 
+#include <algorithm>
 #include <gtest/gtest.h>
 
 namespace tally {
@@ -9,10 +10,12 @@ using enum Term::Kind;
 constexpr uint64_t topBit = uint64_t{1} << 63;
 
 void evaluate(std::span<const Term> terms, const BoundCall &call,
-              const PlanFacts &facts, std::vector<uint64_t> &values) {
+              const PlanFacts &facts, std::vector<uint64_t> &values,
+              const Workspace &workspace = {}) {
   Evaluator evaluator(terms);
-  evaluator.start(call, facts, values);
-  evaluator.finish(call, facts, values);
+  std::span words = evaluator.start(call, facts);
+  evaluator.finish(workspace, words);
+  values.assign(words.begin(), words.end());
 }
 
 uint64_t compute(Term::Kind kind, uint64_t a, uint64_t b = 0) {
@@ -34,20 +37,21 @@ TEST(Evaluate, ReadsTheFactsOfACall) {
             .argumentAddresses = {0, 2},
             .argumentBits = {3, 0},
             .resultAddresses = {0, 4}},
-           {5, 6, 7, 8, 9, 10}, values);
+           {5, 6, 8, 9, 10}, values, {.scratch = 7});
   EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}));
 }
 
 TEST(Evaluate, ReadsTheFactsOfRows) {
   std::vector<Term> terms = {{Term::Kind::Rows}, {Extent, 1}, {Stride, 2},
-                             {Offsets},          {Table},     {Status}};
+                             {Offsets},          {Table},     {Status},
+                             {Tickets}};
   BoundCall call{};
   call.extents = {0, 2};
   call.strides = {0, 0, 3};
   call.offsets = 4;
   std::vector<uint64_t> values;
-  evaluate(terms, call, {.table = 5, .status = 6}, values);
-  EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6}));
+  evaluate(terms, call, {}, values, {.table = 5, .status = 6, .tickets = 7});
+  EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6, 7}));
 }
 
 TEST(Evaluate, OnlyWhatUsesTheWorkspaceWaitsForIt) {
@@ -55,11 +59,32 @@ TEST(Evaluate, OnlyWhatUsesTheWorkspaceWaitsForIt) {
                              {Add, 1, 1}, {CeilPowerOfTwo, 2},
                              {Add, 3, 0}, {Mul, 4, 2}};
   Evaluator evaluator(terms);
-  std::vector<uint64_t> values;
-  evaluator.start({}, {}, values);
-  EXPECT_EQ(values, (std::vector<uint64_t>{0, 1, 2, 2, 0, 0}));
-  evaluator.finish({}, {.scratch = 10}, values);
-  EXPECT_EQ(values, (std::vector<uint64_t>{10, 1, 2, 2, 12, 24}));
+  std::span values = evaluator.start({}, {});
+  EXPECT_TRUE(std::ranges::equal(values, std::array{0U, 1U, 2U, 2U, 0U, 0U}));
+  evaluator.finish({.scratch = 10}, values);
+  EXPECT_TRUE(
+      std::ranges::equal(values, std::array{10U, 1U, 2U, 2U, 12U, 24U}));
+}
+
+TEST(Evaluate, NothingStaleIsKeptFromEarlierCalls) {
+  // More than a thread keeps values for.
+  std::vector<Evaluator> evaluators;
+  for (uint64_t factor = 0; factor < 40; ++factor)
+    evaluators.emplace_back(std::vector<Term>{{Count},
+                                              {First},
+                                              {Constant, factor},
+                                              {Mul, 0, 2},
+                                              {Scratch},
+                                              {Add, 4, 1},
+                                              {Add, 5, 3}});
+  for (uint64_t round = 0; round < 8; ++round)
+    for (uint64_t factor = 0; factor < evaluators.size(); ++factor) {
+      BoundCall call{};
+      call.count = round / 2;
+      std::span values = evaluators[factor].start(call, {.first = round});
+      evaluators[factor].finish({.scratch = 1000 * round}, values);
+      EXPECT_EQ(values.back(), 1001 * round + factor * call.count);
+    }
 }
 
 TEST(Evaluate, WordsAreUnsignedAndWrap) {

@@ -46,8 +46,10 @@ static void fakeContexts(Driver &driver) {
   succeed(driver.ctxGetDevice, [](int *device) {
     *device = fake->contexts.back() == FakeDriver::contextOf(1);
   });
-  succeed(driver.exchangeCaptureMode,
-          [](CaptureMode *mode) { std::swap(*mode, fake->captureMode); });
+  succeed(driver.exchangeCaptureMode, [](CaptureMode *mode) {
+    std::swap(*mode, fake->captureMode);
+    ++fake->modeChanges;
+  });
 }
 
 /// For the calls that would ruin a capture on another thread.
@@ -118,6 +120,9 @@ static void fakeStreams(Driver &driver) {
     ++fake->waits;
     fake->finishWork();
   });
+  succeed(driver.streamIsCapturing, [](auto, CaptureStatus *status) {
+    *status = fake->captureId ? CaptureStatus::Active : CaptureStatus::None;
+  });
   succeed(driver.streamGetCaptureInfo,
           [](auto, CaptureStatus *status, uint64_t *id, CUgraph_st **graph,
              CUgraphNode_st *const **nodes, size_t *count) {
@@ -165,6 +170,8 @@ static void fakeCode(Driver &driver) {
             fake->launches.push_back({*static_cast<uint64_t *>(parameters[0]),
                                       config->hStream, config->numAttrs == 1});
             fake->lastNode = fake->launches.size();
+            if (fake->runKernel)
+              fake->runKernel(fake->launches.back().word);
           });
 }
 

@@ -40,6 +40,8 @@ struct FakeDriver {
   uint64_t captureId = 0;
   /// The node that a captured launch follows.
   uintptr_t lastNode = 0;
+  /// What a launch does with its first parameter, if anything.
+  std::function<void(uint64_t)> runKernel;
   /// Of addresses that are not pageable.
   std::map<Address, MemoryKind> memoryKinds;
 
@@ -54,6 +56,7 @@ struct FakeDriver {
   std::vector<CUctx_st *> contexts;
   int pushes = 0;
   CaptureMode captureMode = CaptureMode::Global;
+  int modeChanges = 0;
   int allocations = 0;
   int pinnedAllocations = 0;
   int frees = 0;

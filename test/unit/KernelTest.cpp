@@ -1,10 +1,13 @@
 // How a Kernel finds its variants, with a source that compiles nothing.
 
+#include "runtime/Fetch.h"
+#include "runtime/LoadedVariant.h"
 #include "runtime/VariantSource.h"
 #include "test/unit/FakeDriver.h"
 #include "test/unit/FakeVariant.h"
 #include "test/unit/Support.h"
 
+#include <cstring>
 #include <latch>
 
 namespace tally {
@@ -155,6 +158,67 @@ TEST_F(FakeGpu, FetchesThroughPinnedMemoryWithOneWait) {
 
   call.rows = Axes{};
   EXPECT_ERROR(kernel.fetch(*stream, call), "only a call with one row");
+}
+
+class FakeFetch : public FakeGpu {
+protected:
+  /// Whether the fetch of this result had to wait for the stream.
+  bool waitsFor(uint32_t bits, uint64_t address = 1024) {
+    driver.runKernel = [&](uint64_t result) {
+      std::memcpy(reinterpret_cast<void *>(result), &bits, sizeof(bits));
+    };
+    Call call = sumOf(address, device.get());
+    call.results.clear();
+    int waits = driver.waits;
+    EXPECT_EQ(kernel.fetch(*stream, call).at(0).bits, bits);
+    driver.runKernel = nullptr;
+    return driver.waits != waits;
+  }
+
+  void launchSegments() {
+    segments.launch(*stream, {.count = 2,
+                              .argumentAddresses = {},
+                              .argumentBits = {},
+                              .resultAddresses = {}});
+  }
+
+  LoadedVariant segments{device, {}, makeFakeVariant(Term::Kind::Status)};
+};
+
+TEST_F(FakeFetch, ReturnsOnceItSeesTheResult) {
+  EXPECT_FALSE(waitsFor(0));
+  EXPECT_FALSE(waitsFor(UINT32_MAX));
+  EXPECT_TRUE(waitsFor(static_cast<uint32_t>(Fetch::mark)));
+  EXPECT_TRUE(waitsFor(1, /*address=*/1025));
+}
+
+TEST_F(FakeFetch, WaitsIfThereMayBeWrongOffsetsToReport) {
+  launchSegments();
+  EXPECT_TRUE(waitsFor(1));
+  EXPECT_FALSE(waitsFor(1));
+
+  driver.captureId = 1;
+  launchSegments();
+  driver.captureId = 0;
+  EXPECT_TRUE(waitsFor(1));
+  EXPECT_TRUE(waitsFor(1));
+  driver.destroyGraphs();
+}
+
+TEST_F(FakeFetch, TwoAtOnceHaveWordsOfTheirOwn) {
+  Fetch first(*stream, kernel.signature()), second(*stream, kernel.signature());
+  EXPECT_NE(first.words(), second.words());
+}
+
+TEST_F(FakeGpu, OnlyACaptureExcusesAnUnknownAddress) {
+  driver.captureId = 1;
+  Call call = sumOf(1024, nullptr);
+  kernel.launch(*stream, call);
+  std::get<View>(call.results[0]).dtype = F64;
+  EXPECT_ERROR(kernel.launch(*stream, call), "must have type f32, not f64");
+  driver.captureId = 0;
+  EXPECT_ERROR(kernel.launch(*stream, sumOf(1024, nullptr)), "pageable");
+  driver.destroyGraphs();
 }
 
 TEST_F(FakeGpu, ShowsTheCodeAndCostOfACall) {
