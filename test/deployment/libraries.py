@@ -1,4 +1,4 @@
-# RUN: %python %s %build/lib %S/../../include/tally/tally_c.h %t
+# RUN: %python %s %build/lib %S/../../include %t
 """What the shared libraries export, need and contain."""
 
 import re
@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-folder, header, scratch = map(Path, sys.argv[1:])
+folder, include, scratch = map(Path, sys.argv[1:])
+header = include / "tally" / "tally_c.h"
 full, runtime = folder / "libtally.so", folder / "libtally-runtime.so"
 
 
@@ -33,8 +34,28 @@ declared = {
 }
 assert declared[runtime] < declared[full]
 
+
+def complete_name(symbol):
+    """A constructor or destructor has several symbols. Its declaration names one."""
+    return re.sub(r"(C|D)[02](?=E)", r"\g<1>1", symbol)
+
+
+syntax_tree = output_of(
+    *("clang++", "-std=c++20", "-fsyntax-only", "-I", include),
+    *("-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=tally"),
+    *("-xc++", include / "tally" / "Tally.h"),
+)
+in_headers = set(re.findall(r'"mangledName": "(\w+)"', syntax_tree))
+
 for library in (full, runtime):
-    exported = symbols_of(library, "--dynamic", "--defined-only")
+    exported = []
+    for line in output_of("llvm-nm", "-D", "--defined-only", library).splitlines():
+        _, kind, name, version = re.split(" |@@", line)
+        exported.append(name)
+        # A program has its own copy of each weak symbol that it uses.
+        if kind not in "VW":
+            is_public = complete_name(name) in in_headers or name in declared[library]
+            assert (version == "TALLY_0") == is_public, f"cmake/Exports.cmake: {line}"
     foreign = [n for n in exported if not re.match(r"_Z(T[ISV])?NK?5tally|tally_", n)]
     assert not foreign, foreign
     assert {n for n in exported if n.startswith("tally_")} == declared[library]
