@@ -4,6 +4,7 @@ add_library(TallyRuntimeFile STATIC
   ExecutableFile.cpp
   FormText.cpp
   KernelFile.cpp
+  Remix.cpp
   StoredVariants.cpp
   Validate.cpp)
 target_link_libraries(TallyRuntimeFile PUBLIC TallyRuntime PRIVATE ZLIB::ZLIB)

@@ -1,6 +1,7 @@
 #include "runtime/file/StoredVariants.h"
 
 #include "runtime/file/FormText.h"
+#include "runtime/file/Remix.h"
 #include "runtime/file/Validate.h"
 
 #include <algorithm>
@@ -54,6 +55,11 @@ const Variant &StoredVariants::find(const std::string &target,
           return suits(variant.form, form);
         });
     if (found == executable.variants.end())
+      found = std::ranges::find_if(
+          executable.variants, [&](const Variant &variant) {
+            return suitsRemixed(signature(), variant.form, form);
+          });
+    if (found == executable.variants.end())
       continue;
     lacking.clear();
     for (const std::string &feature : executable.features)
@@ -79,7 +85,10 @@ std::unique_ptr<PlanRunner> StoredVariants::load(Device &device,
   auto hasFeature = [&](std::string_view feature) {
     return DeviceImpl::of(device).hasFeature(feature);
   };
-  return loadRunner(device, find(device.target(), hasFeature, key.form));
+  const Variant &variant = find(device.target(), hasFeature, key.form);
+  return variant.form.mixes == key.form.mixes
+             ? loadRunner(device, variant)
+             : loadRemixed(device, signature(), variant, key.form);
 }
 
 std::string StoredVariants::emit(const std::string &target,

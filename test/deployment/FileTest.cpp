@@ -1,3 +1,4 @@
+#include "compiler/jit/AheadOfTime.h"
 #include "runtime/file/ExecutableFile.h"
 #include "runtime/file/FormText.h"
 #include "runtime/file/Validate.h"
@@ -218,6 +219,32 @@ TEST(Golden, IsRefusedOnACpuThatLacksAFeature) {
   EXPECT_ERROR(kernel.fetch(openCpu(1)->stream(), call),
                "<bytes>: scale_sum (i32) needs a CPU with ");
   EXPECT_EQ(x, 1);
+}
+
+TEST(KernelFile, CodeForMixedListsServesListsWithFewerTypes) {
+  using enum DType;
+  RowForm form = {.kind = RowKind::List, .mixes = {{F16}, {BF16}, {F32}}};
+  form.alignment = Alignment::Byte;
+  std::string bytes = encodeExecutableFile(
+      {"test",
+       {compileExecutable(Kernel::fromLibrary("sum", F32), "cpu", {form})}});
+  Kernel sum = KernelFile::fromBytes(std::as_bytes(std::span(bytes))).kernel();
+  auto totalOf = [&](List list) {
+    Scalar total = sum.fetch(openCpu(1)->stream(), {{std::move(list)}, {}})[0];
+    return std::bit_cast<float>(static_cast<uint32_t>(total.bits));
+  };
+
+  // These bytes are 1 as f16, and 1/128 as bf16.
+  uint16_t narrow = 0x3C00;
+  float wide = 4;
+  View half{nullptr, &narrow, F16, {}}, brain{nullptr, &narrow, BF16, {}};
+  View single{nullptr, &wide, F32, {}};
+  EXPECT_EQ(totalOf({half, brain, single}), 5 + 1 / 128.0F);
+  EXPECT_EQ(totalOf({single, brain}), 4 + 1 / 128.0F);
+  EXPECT_EQ(totalOf({half, half}), 2);
+  EXPECT_EQ(totalOf({single}), 4);
+  EXPECT_ERROR(totalOf({View{nullptr, &narrow, F8E5M2, {}}}),
+               "compile it with --form 'list mixes=f8e5m2'");
 }
 
 TEST(KernelFile, SaysWhyItCannotReadAPath) {
