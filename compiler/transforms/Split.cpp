@@ -1,8 +1,9 @@
 #include "compiler/transforms/Split.h"
 #include "compiler/transforms/KernelBody.h"
+#include "compiler/transforms/NumberFields.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -53,13 +54,15 @@ public:
 
   OwningOpRef<KernelOp> reduce() && {
     SmallVector<Value> state = {arith::CmpIOp::create(
-        b, arith::CmpIPredicate::ne, LengthOp::create(b),
-        arith::ConstantOp::create(b, b.getI64IntegerAttr(0)))};
+        b, arith::CmpIPredicate::ne, LengthOp::create(b), getZero())};
     for (ReduceOp reduce : reductions) {
       reduce.getInitMutable().clear();
       llvm::append_range(state, reduce.getResults());
     }
     returnState(state);
+    for (ReduceOp reduce : reductions)
+      for (unsigned field = 0; field < reduce.getNumResults(); ++field)
+        shiftAfterwards(reduce, field);
     return std::move(*this).finish();
   }
 
@@ -81,6 +84,7 @@ public:
   }
 
   OwningOpRef<KernelOp> finish() && {
+    shiftNumbers();
     eraseUnusedOps(body);
     kernel->setInputsAttr(b.getArrayAttr(inputs));
     return std::move(kernel);
@@ -107,25 +111,65 @@ private:
   }
 
   void passOrigin() {
-    Value first = addArgument("first", b.getI64Type());
+    first = addArgument("first", b.getI64Type());
     Value length = addArgument("length", b.getI64Type());
-    Value member = addArgument("member", b.getI64Type());
-    Value start = addArgument("member_start", b.getI64Type());
-    auto shift = [&](Operation *number, Value by) {
-      b.setInsertionPointAfter(number);
-      auto sum = arith::AddIOp::create(b, number->getResult(0), by);
-      number->getResult(0).replaceAllUsesExcept(sum, sum);
-    };
-    kernel->walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op)
-          .Case([&](IndexOp) { shift(op, first); })
-          .Case([&](MemberOp) { shift(op, member); })
-          .Case([&](MemberStartOp) { shift(op, start); })
-          .Case([&](LengthOp own) {
-            own.replaceAllUsesWith(length);
-            own.erase();
-          });
+    firstMember = addArgument("member", b.getI64Type());
+    memberStart = addArgument("member_start", b.getI64Type());
+    kernel->walk([&](LengthOp own) {
+      own.replaceAllUsesWith(length);
+      own.erase();
     });
+  }
+
+  /// Makes a value that counts as this op does count from the row's start.
+  Value shift(Value value, Operation *number) {
+    Value by = isa<IndexOp>(number)    ? first
+               : isa<MemberOp>(number) ? firstMember
+                                       : memberStart;
+    return arith::AddIOp::create(b, value, by);
+  }
+
+  void shiftNumbers() {
+    kernel->walk([&](Operation *op) {
+      if (!isa<IndexOp, MemberOp, MemberStartOp>(op) || unshifted.contains(op))
+        return;
+      b.setInsertionPointAfter(op);
+      Value own = op->getResult(0), shifted = shift(own, op);
+      own.replaceAllUsesExcept(shifted, shifted.getDefiningOp());
+    });
+  }
+
+  /// The lowering has cheap forms for a field of plain numbers. So such a field
+  /// is shifted once, after the reduction, and not in each element.
+  void shiftAfterwards(ReduceOp reduce, unsigned field) {
+    auto row = dyn_cast<OpResult>(reduce.getInputs()[field]);
+    if (!row || !row.hasOneUse() ||
+        !isOnlyPickedAndCompared({*reduce.getBody(), field}))
+      return;
+    Operation *yield = cast<MapOp>(row.getOwner()).getBody()->getTerminator();
+    OpOperand &element = yield->getOpOperand(row.getResultNumber());
+    Operation *number = getNumberOrMinusOne(element.get());
+    if (!number)
+      return;
+
+    IRMapping copies;
+    b.setInsertionPoint(yield);
+    unshifted.insert(b.clone(*number, copies));
+    if (auto select = element.get().getDefiningOp<arith::SelectOp>())
+      b.clone(*select, copies);
+    element.set(copies.lookup(element.get()));
+
+    b.setInsertionPointAfter(reduce);
+    Value picked = reduce.getResult(field);
+    OpOperand &returned = *picked.use_begin();
+    Value isNone =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::slt, picked, getZero());
+    returned.set(
+        arith::SelectOp::create(b, isNone, picked, shift(picked, number)));
+  }
+
+  Value getZero() {
+    return arith::ConstantOp::create(b, b.getI64IntegerAttr(0));
   }
 
   void passState(ArrayRef<ReduceOp> round) {
@@ -198,6 +242,9 @@ private:
   ImplicitLocOpBuilder b;
   SmallVector<Attribute> inputs;
   bool seesNaNBits;
+  /// The arguments that are added to numbers, but for those in `unshifted`.
+  Value first, firstMember, memberStart;
+  DenseSet<Operation *> unshifted;
   /// Those of the round.
   Reductions reductions;
 };

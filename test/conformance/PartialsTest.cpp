@@ -1,5 +1,10 @@
 // What a partial holds, and what a call across ranks refuses.
 
+#include "compiler/jit/AheadOfTime.h"
+#include "runtime/VariantSource.h"
+#include "runtime/file/ExecutableFile.h"
+#include "runtime/split/SplitKernel.h"
+#include "tally/KernelFile.h"
 #include "tally/Library.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/harness/Ranks.h"
@@ -110,6 +115,36 @@ DEVICE_TEST(Partials, Rule12_IndicesHave64Bits) {
   std::array halves = {cut(0, 1501).reduce(), cut(1501, 3000).reduce()};
   EXPECT_EQ(cut(0, 0).merge(halves), cut(0, 3000).reduce());
 }
+
+DEVICE_TEST(Partials, Rule7_ANaNFromOneRankIsCanonicalOnAnother) {
+  Kernel bitsOfSum = Kernel::fromSource(R"(
+    tally.kernel @bits_of_sum(%x: tensor<?xf32>) -> (bits: i32) {
+      %sum = tally.reduce %x : tensor<?xf32> {
+      ^bb0(%a: f32, %b: f32):
+        %c = arith.addf %a, %b : f32
+        tally.yield %c : f32
+      }
+      %bits = arith.bitcast %sum : f32 to i32
+      tally.return %bits : i32
+    })");
+  Row<float> row(stream, {INFINITY, -INFINITY});
+  for (uint64_t cut : {0, 1}) {
+    CutCall call = row.cut(bitsOfSum, 0, cut);
+    call.advance(
+        std::array{call.reduce(), row.cut(bitsOfSum, cut, 2).reduce()});
+    EXPECT_EQ(call.fetch()[0].bits, 0x7FC00000U);
+  }
+}
+
+/// An index that is shifted in each element would lose its cheap form.
+static const TestFamily indices([] {
+  addTest("SplitKernels", "Rule12_APickedIndexIsShiftedAfterTheReduction", [] {
+    const SplitKernel &parts = sourceOf(lib::argmax.of(F32)).split();
+    const std::string &text = parts.rounds[0].reduce.source();
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "arith.addi",
+                        text.substr(text.find("tally.reduce")));
+  });
+});
 
 DEVICE_TEST(Partials, Rule12_CyclicShardsAgreeToRounding) {
   constexpr uint64_t rankCount = 3, each = 5000;
@@ -248,4 +283,33 @@ DEVICE_TEST(Partials, Rule10_BadCallsAreRefused) {
   expectError("multiple of 8", [&] { call.reduce(row.view(1, 3).data); });
   expectError("is not null", [&] { call.advance(nullptr, 1); });
   expectError("has none", [&] { call.advance(row.all().data, 0); });
+}
+
+DEVICE_TEST(Partials, Rule10_KernelsThatCannotBeSplitAreRefused) {
+  Row row(stream, randomFloats(10));
+  auto expectRefused = [&](const Kernel &kernel, const std::string &words) {
+    expectError(words,
+                [&] { CutCall(kernel, stream, {{row.all()}, {}}, {{0, 10}}); });
+  };
+  std::string file = encodeExecutableFile(
+      {"test",
+       {compileExecutable(lib::combineSum.of(F32), "cpu", {RowForm()})}});
+  expectRefused(KernelFile::fromBytes(as_bytes(std::span(file))).kernel(),
+                "was loaded from a file");
+  expectRefused(Kernel::fromSource(R"(
+    func.func @total(%x: tensor<?xf32>, %init: tensor<f32>) -> tensor<f32> {
+      %sum = linalg.reduce { arith.addf } ins(%x : tensor<?xf32>)
+          outs(%init : tensor<f32>) dimensions = [0]
+      return %sum : tensor<f32>
+    })"),
+                "has operands of fixed shapes");
+  expectRefused(Kernel::fromSource(R"(
+    tally.kernel @copy(%x: tensor<?xf32>) -> (y: tensor<?xf32>) {
+      %y = tally.sweep (%x : tensor<?xf32>) -> tensor<?xf32> element {
+      ^bb0(%v: f32):
+        tally.yield %v : f32
+      }
+      tally.return %y : tensor<?xf32>
+    })"),
+                "is already fused");
 }

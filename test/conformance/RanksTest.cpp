@@ -139,6 +139,8 @@ static const TestFamily family([] {
             {"health", F32},
             {"var", F64},
             {"Rule5_OperandOrder_i8"},
+            {"Rule6_IndexOrNone_maxsi"},
+            {"Rule6_IndexAsNumber"},
             {"Rule6_IndexWritten"},
             {"Rule6_PlainMap"},
             {"softmax"}});
