@@ -6,6 +6,7 @@ link_libraries(TallyTestEnvironment)
 add_subdirectory(api)
 add_subdirectory(conformance)
 add_subdirectory(deployment)
+add_subdirectory(mpi)
 add_subdirectory(unit)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
