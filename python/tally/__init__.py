@@ -27,6 +27,7 @@ from tally._library import (
     var,
 )
 from tally._native import DType, Error, Parameter, synchronize
+from tally._partial import CutCall, ShardedCall
 from tally._trace.expr import Expr
 from tally._trace.functions import (
     abs,
@@ -78,6 +79,7 @@ f8e5m2 = DType.f8e5m2
 
 __all__ = [
     "Cost",
+    "CutCall",
     "DType",
     "Error",
     "Expr",
@@ -85,6 +87,7 @@ __all__ = [
     "Kernel",
     "Parameter",
     "ScaleCheck",
+    "ShardedCall",
     "TracedKernel",
     "UnscaleClip",
     "abs",
