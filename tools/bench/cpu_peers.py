@@ -16,7 +16,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-import torch  # type: ignore[import-not-found, unused-ignore]
+import torch
 
 # As in tally-bench: each sample works on the next of a gigabyte of copies.
 ROTATION_BYTES = 1 << 30

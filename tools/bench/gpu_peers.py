@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch  # type: ignore[import-not-found, unused-ignore]
+import torch
 
 # As in tally-bench: a sample is one graph replay, with a launch on each of the
 # copies in a buffer, after a read that evicts the L2 cache.
@@ -37,7 +37,8 @@ def peer_for(row: Row) -> Callable[[Any], Any]:
 
 
 def replay_seconds(graph: Any, unrelated: Any) -> float:
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    event: Any = torch.cuda.Event
+    start, stop = event(enable_timing=True), event(enable_timing=True)
     unrelated.sum()
     start.record()
     graph.replay()
