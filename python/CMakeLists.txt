@@ -3,10 +3,11 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind REQUIRED CONFIG HINTS ${Python_SITELIB}/nanobind)
 
-# Links, so that an edit needs no build.
+# Links, so that an edit needs no build. bin/ has the `tally` command.
 add_custom_target(TallyPythonFiles
   COMMAND cp --recursive --symbolic-link --force
           ${CMAKE_CURRENT_SOURCE_DIR}/tally ${CMAKE_CURRENT_BINARY_DIR}
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ../../bin tally/bin
   COMMENT "Linking the Python files")
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)

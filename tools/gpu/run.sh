@@ -9,6 +9,7 @@ usage: run.sh [OPTION...] [STEP...]
 Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
 
   conformance  every test program, on the CPU and the GPU
+  pytest       the Python tests, on the CPU and the GPU
   rows         only the GPU's conformance tests of rows
   tests        only the tests that --tests matches
   memcheck     the GPU's conformance tests under compute-sanitizer, but for
@@ -18,11 +19,15 @@ Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
   real         scale_check on real gradients against PyTorch
   bench        tally-bench
   pytorch      PyTorch on the rows of the last bench that it has a peer for
+  pybench      the Python benchmark
 
-  --logs DIR        gets STEP.log, or bench.json (default: logs)
+  --logs DIR        gets STEP.log, or STEP.json (default: logs)
   --jobs N          test processes at once (default: one a core)
   --tests FILTER    a GoogleTest filter, for tests, memcheck and racecheck
+  --pytests EXPR    selects tests for pytest, as its -k does
   --rows REGEX      the rows for bench (default: all; ^gpu leaves out the CPU's)
+  --pyrows REGEX    the rows for pybench (default: all)
+  --compile         pybench times torch.compile too, which takes minutes
   --schedules FILE  schedules for bench to try
   --no-peers        bench times only Tally and the ceilings
 END
@@ -34,12 +39,15 @@ refuse() {
 }
 
 root=$(dirname "$(realpath "$0")")
-readonly default_steps=(conformance memcheck racecheck examples real bench
-  pytorch)
+readonly default_steps=(conformance pytest memcheck racecheck examples real
+  bench pytorch pybench)
+export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH}
 logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
 tests=
+pytest_options=()
 bench_options=()
+pybench_options=()
 steps=()
 
 # run_shards LOG FILTER COMMAND...
@@ -102,6 +110,18 @@ step_conformance() {
   # Alone, because it takes all of the GPU's memory.
   jobs=1 run_shards "$log" '*MemoryRanOut*' "$root/bin/tally-unit-tests"
   summarize "$log"
+}
+
+step_pytest() {
+  local log=$logs/pytest.log status
+  # The workers share the cores. One that hangs prints its stack and is replaced.
+  TALLY_REQUIRE_GPU=1 OMP_NUM_THREADS=1 python3 -u -m pytest "$root/test/python" \
+    --numprocesses="$jobs" --quiet --tb=short -rfEsP --durations=10 \
+    -o faulthandler_timeout=150 -o faulthandler_exit_on_timeout=true \
+    "${pytest_options[@]}" >"$log" 2>&1
+  status=$?
+  tail -n 50 "$log" | cut -c 1-200
+  return $status
 }
 
 step_rows() {
@@ -181,8 +201,13 @@ step_bench() {
 }
 
 step_pytorch() {
-  python3 -u "$root/gpu_peers.py" "$logs/bench.json" 2>&1 |
+  python3 -u "$root/tools/bench/gpu_peers.py" "$logs/bench.json" 2>&1 |
     tee "$logs/pytorch.log"
+}
+
+step_pybench() {
+  { python3 "$root/tools/bench/python_bench.py" "${pybench_options[@]}" --json \
+    >"$logs/pybench.json"; } 2>&1 | tee "$logs/pybench.log"
 }
 
 while (($#)); do
@@ -208,6 +233,17 @@ while (($#)); do
     tests=$2
     shift
     ;;
+  --pytests)
+    [[ -n ${2-} ]] || refuse "--pytests needs an expression"
+    pytest_options+=(-k "$2")
+    shift
+    ;;
+  --pyrows)
+    [[ -n ${2-} ]] || refuse "--pyrows needs a pattern"
+    pybench_options+=(--filter "$2")
+    shift
+    ;;
+  --compile) pybench_options+=(--compile) ;;
   --schedules)
     [[ -r ${2-} ]] || refuse "--schedules needs a file that can be read"
     bench_options+=(--schedules "$2")
