@@ -60,7 +60,8 @@ def test_readme_example(user):
     readme = (ROOT / "README.md").read_text()
     example = re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1]
     promised = re.findall(r"^print\(.*\) +# (.*)", example, re.MULTILINE)
-    done = user.run("python", "-c", example)
+    (user.folder / "example.py").write_text(example)
+    done = user.run("python", "example.py")
     assert (done.returncode, done.stderr) == (0, "")
     assert promised
     assert done.stdout.splitlines() == promised
