@@ -28,9 +28,16 @@ static Expr narrow(KernelBuilder &k, const Gradients &g) {
   return k.asStored(g.unscaled.as(g.stored.dtype()), g.stored);
 }
 
+/// -1 if it never holds, which as an unsigned number is past all others.
+static Expr findFirst(KernelBuilder &k, const Expr &holds) {
+  return min(select(holds, k.index(), -1).as(DType::U64)).as(DType::I64);
+}
+
+/// Two plain indices cost less than one code for each element, for the lowering
+/// keeps them in 32 bits.
 static Expr findFault(KernelBuilder &k, const Expr &x) {
-  Expr code = (k.index() << 1) | isNaN(x).as(DType::I64);
-  return min(select(isFinite(x), -1, code).as(DType::U64)).as(DType::I64);
+  Expr bad = findFirst(k, !isFinite(x)), nan = findFirst(k, isNaN(x));
+  return select(bad < 0, -1, 2 * bad + (nan == bad).as(DType::I64));
 }
 
 static void reportFault(KernelBuilder &k, const Expr &x) {

@@ -3,6 +3,7 @@
 // read.
 
 #include "python/src/ArrayLibrary.h"
+#include "python/src/GilRelease.h"
 #include "python/src/GradientKernels.h"
 
 #include <nanobind/stl/pair.h>
@@ -260,7 +261,7 @@ nb::list GradientList::launch(GradientPass pass, const nb::args &scalars) {
 
   Stream &stream = currentStream({&pyTorch(), device});
   {
-    nb::gil_scoped_release released;
+    GilRelease released;
     kernel.launch(stream, call);
   }
   if (signature.results.front().inPlaceOf)

@@ -1,6 +1,7 @@
 // The steps of an Invocation that check a call and queue it.
 
 #include "python/src/Invocation.h"
+#include "python/src/GilRelease.h"
 
 #include <nanobind/stl/vector.h>
 
@@ -144,7 +145,7 @@ void Invocation::launch(std::optional<void *> handle) {
   for (size_t i = 0; i < memory.results.size(); ++i)
     allocateResult(i);
   {
-    nb::gil_scoped_release release;
+    GilRelease release;
     kernel->launch(stream, memory.call);
   }
   markWritten();
@@ -160,7 +161,7 @@ void Invocation::launchThroughXla() {
   {
     // XLA may run the call later, so compile it and find its errors now.
     Stream &stream = currentStream(place);
-    nb::gil_scoped_release release;
+    GilRelease release;
     kernel->costOf(stream, memory.call);
   }
 

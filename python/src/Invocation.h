@@ -26,6 +26,8 @@ struct Value {
   nb::object members = {};
   Place place = {};
   bool isWritten = false;
+  /// Whether the call does the same for the negated array.
+  bool ignoresSign = false;
   /// Whether it is one array that this call allocated.
   bool isNew = false;
 
@@ -60,7 +62,8 @@ public:
   /// Reads the next argument. None is Omitted, a number a Scalar, an array or a
   /// `range` a View, and a list or tuple a List. The result is valid until the
   /// next step.
-  const Operand &addArgument(nb::handle value, std::string_view name);
+  const Operand &addArgument(nb::handle value, std::string_view name,
+                             bool ignoresSign = false);
 
   Place placeOf(size_t argument) const {
     return memory.arguments[argument].place;

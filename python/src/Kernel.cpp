@@ -1,5 +1,6 @@
 // The class that tally.Kernel wraps.
 
+#include "python/src/GilRelease.h"
 #include "python/src/Invocation.h"
 #include "tally/KernelFile.h"
 
@@ -11,7 +12,7 @@
 namespace tally::python {
 
 using namespace nb::literals;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilRelease>;
 
 /// Binds a method that takes a call, and then what else `finish` does.
 template <typename... Extra, typename Finish, typename... Names>
@@ -54,13 +55,13 @@ static void bindCalls(nb::class_<Kernel> &type) {
 
   bindCall(type, "preload", [](const Kernel &kernel, Invocation &invocation) {
     Stream &stream = invocation.prepareSample();
-    nb::gil_scoped_release release;
+    GilRelease release;
     kernel.preload(stream, invocation.call());
   });
 
   bindCall(type, "cost", [](const Kernel &kernel, Invocation &invocation) {
     Stream &stream = invocation.prepareSample();
-    nb::gil_scoped_release release;
+    GilRelease release;
     Cost cost = kernel.costOf(stream, invocation.call());
     return std::pair(cost.passes, cost.launches);
   });
@@ -69,7 +70,7 @@ static void bindCalls(nb::class_<Kernel> &type) {
       type, "emit_call",
       [](const Kernel &kernel, Invocation &invocation, Format format) {
         Stream &stream = invocation.prepareSample();
-        nb::gil_scoped_release release;
+        GilRelease release;
         return kernel.emit(stream, invocation.call(), format);
       },
       "format"_a);
@@ -113,7 +114,7 @@ void bindKernel(nb::module_ &module) {
           [](const nb::bytes &path, const std::string &name,
              std::optional<DType> dtype) {
             std::string file(path.c_str(), path.size());
-            nb::gil_scoped_release release;
+            GilRelease release;
             return KernelFile::read(file).kernel(name, dtype);
           },
           "path"_a, "name"_a, "dtype"_a.none())

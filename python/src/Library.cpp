@@ -2,6 +2,7 @@
 // other functions on arrays.
 
 #include "tally/Library.h"
+#include "python/src/GilRelease.h"
 #include "python/src/Invocation.h"
 
 #include <nanobind/stl/optional.h>
@@ -13,8 +14,10 @@ namespace {
 
 class Function {
 public:
-  Function(std::string name, std::vector<std::string> argumentNames)
-      : name(std::move(name)), argumentNames(std::move(argumentNames)) {}
+  Function(std::string name, std::vector<std::string> argumentNames,
+           bool ignoresSign)
+      : name(std::move(name)), argumentNames(std::move(argumentNames)),
+        ignoresSign(ignoresSign) {}
 
   nb::object launch(const nb::tuple &arguments, nb::handle axis,
                     nb::handle keepDims, nb::handle offsets, nb::handle each,
@@ -27,7 +30,7 @@ public:
 
     Invocation invocation(name, spare);
     const Operand &data =
-        invocation.addArgument(arguments[0], argumentNames.at(0));
+        invocation.addArgument(arguments[0], argumentNames.at(0), ignoresSign);
     if (!std::holds_alternative<View>(data) &&
         !std::holds_alternative<List>(data))
       invocation.fail("argument '" + argumentNames[0] +
@@ -49,7 +52,7 @@ private:
       return *usual;
     const Kernel *kernel = nullptr;
     {
-      nb::gil_scoped_release release;
+      GilRelease release;
       kernel = &LibraryFunction(name).of(dtype, accumulator);
     }
     if (!accumulator)
@@ -77,6 +80,7 @@ private:
 
   std::string name;
   std::vector<std::string> argumentNames;
+  bool ignoresSign;
   /// A value that is being traced has this method, and records the call.
   nb::object hookName = intern("__tally_function__");
   std::array<const Kernel *, dtypes.size()> kernels = {};
@@ -104,7 +108,7 @@ void synchronize(nb::handle array) {
     invocation.fail(std::string("cannot find the stream of ") +
                     place.library->noun);
   Stream &stream = currentStream(place);
-  nb::gil_scoped_release release;
+  GilRelease release;
   stream.synchronize();
 }
 
@@ -113,7 +117,7 @@ void synchronize(nb::handle array) {
 void bindLibrary(nb::module_ &module) {
   using namespace nb::literals;
   nb::class_<Function>(module, "LibraryFunction")
-      .def(nb::init<std::string, std::vector<std::string>>())
+      .def(nb::init<std::string, std::vector<std::string>, bool>())
       .def("launch", &Function::launch, "arguments"_a, "axis"_a.none(),
            "keepdims"_a.none(), "offsets"_a.none(), "each"_a.none(),
            "out"_a.none(), "accumulator"_a.none());

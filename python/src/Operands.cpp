@@ -43,7 +43,9 @@ Place Invocation::readArray(const Value &value, std::optional<size_t> member,
   try {
     Place found = {libraryOf(array)};
     if (found.library) {
-      found.device = found.library->read(array, view, kept);
+      found.device = value.ignoresSign
+                         ? found.library->readUpToSign(array, view, kept)
+                         : found.library->read(array, view, kept);
       view.device = &deviceAt(found.device);
     }
     return found;
@@ -119,15 +121,16 @@ void Invocation::read(Value &value, Operand &operand) {
   }
 }
 
-const Operand &Invocation::addArgument(nb::handle object,
-                                       std::string_view name) {
+const Operand &Invocation::addArgument(nb::handle object, std::string_view name,
+                                       bool ignoresSign) {
   std::vector<Operand> &operands = memory.call.arguments;
   size_t position = memory.arguments.size();
   if (position == operands.size())
     operands.emplace_back();
-  read(memory.arguments.emplace_back(Value::Role::Argument, name,
-                                     nb::borrow(object)),
-       operands[position]);
+  Value &value = memory.arguments.emplace_back(Value::Role::Argument, name,
+                                               nb::borrow(object));
+  value.ignoresSign = ignoresSign;
+  read(value, operands[position]);
   return operands[position];
 }
 

@@ -1,6 +1,7 @@
 // tally/Partial.h, on Python's arrays. tally/_partial.py has the public forms.
 
 #include "tally/Partial.h"
+#include "python/src/GilRelease.h"
 #include "python/src/Invocation.h"
 #include "tally/Error.h"
 
@@ -57,7 +58,7 @@ protected:
   /// Without the GIL, only the lock keeps a second thread out.
   template <typename Step>
   std::invoke_result_t<Step> withoutGil(Step step) {
-    nb::gil_scoped_release released;
+    GilRelease released;
     std::lock_guard lock(mutex);
     return step();
   }

@@ -36,12 +36,18 @@ public:
 
   DeviceNumber readUpToSign(nb::handle array, View &view,
                             std::vector<nb::object> &) override {
-    DLTensor tensor = exportTensor(array);
+    DLTensor tensor;
+    if (api->dltensor_from_py_object_no_sync(array.ptr(), &tensor) != 0) {
+      PyErr_Clear();
+      refuse(array);
+    }
     if (tensor.device.device_type != kDLCPU &&
         tensor.device.device_type != kDLCUDA)
       refuse(array);
     view.dtype = findDType(tensor, array);
-    view.data = addressOf(tensor);
+    view.data = tensor.data
+                    ? static_cast<std::byte *>(tensor.data) + tensor.byte_offset
+                    : nullptr;
     view.isReadOnly = false;
     view.shape.resize(tensor.ndim);
     view.strides.clear();
@@ -76,7 +82,7 @@ public:
       tensor = torch.attr("empty")(
           toTuple(view.shape), nb::arg("dtype") = dtype,
           nb::arg("device") = torch.attr("device")("cuda", device));
-    view.data = addressOf(exportTensor(tensor));
+    view.data = PyLong_AsVoidPtr(dataPtr(tensor).ptr());
     return tensor;
   }
 
@@ -113,22 +119,6 @@ private:
     throw Error(nb::str(importHelper("explain_tensor")(tensor)).c_str());
   }
 
-  /// Its shape and strides are the tensor's own, so read them at once.
-  DLTensor exportTensor(nb::handle tensor) const {
-    DLTensor exported;
-    if (api->dltensor_from_py_object_no_sync(tensor.ptr(), &exported) != 0) {
-      PyErr_Clear();
-      refuse(tensor);
-    }
-    return exported;
-  }
-
-  static void *addressOf(const DLTensor &tensor) {
-    return tensor.data
-               ? static_cast<std::byte *>(tensor.data) + tensor.byte_offset
-               : nullptr;
-  }
-
   DType findDType(const DLTensor &tensor, nb::handle array) {
     auto code = std::bit_cast<uint32_t>(tensor.dtype);
     for (auto [known, dtype] : seenTypes)
@@ -141,6 +131,7 @@ private:
   nb::module_ torch = nb::module_::import_("torch");
   nb::object core = torch.attr("_C");
   nb::object tensorClass = torch.attr("Tensor");
+  nb::object dataPtr = tensorClass.attr("data_ptr");
   nb::object isNeg = tensorClass.attr("is_neg");
   nb::object isGradEnabled = torch.attr("is_grad_enabled");
   nb::object incrementVersion = core.attr("_increment_version");

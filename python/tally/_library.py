@@ -49,8 +49,13 @@ class Health(NamedTuple):
     norm: Array
 
 
+# These are right on the memory of a lazily negated tensor too. To ask a tensor whether
+# it is one takes a quarter of the time that a list's member costs.
+_IGNORE_SIGN = {"norm", "has_nan", "has_nan_or_inf", "scale_check", "unscale_clip"}
+
+
 def _launcher(name: str, *argument_names: str) -> Callable[..., Any]:
-    return LibraryFunction(name, argument_names).launch
+    return LibraryFunction(name, argument_names, name in _IGNORE_SIGN).launch
 
 
 _sum = _launcher("sum", "x", "init")

@@ -105,7 +105,9 @@ class Kernel:
     ) -> str: ...
 
 class LibraryFunction:
-    def __init__(self, name: str, argument_names: Sequence[str]) -> None: ...
+    def __init__(
+        self, name: str, argument_names: Sequence[str], ignores_sign: bool
+    ) -> None: ...
     def launch(
         self,
         arguments: tuple[Any, ...],

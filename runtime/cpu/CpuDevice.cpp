@@ -48,8 +48,10 @@ void CpuStream::enqueue(const Submission &submission) {
     for (TermId argument : launch.arguments)
       queue.arguments.push_back(values[argument]);
     pool.run(values[launch.groups],
-             std::bind_front(code.function<Function>(launch.function),
-                             queue.arguments.data()));
+             [function = code.function<Function>(launch.function),
+              arguments = queue.arguments.data()](uint64_t group) {
+               function(arguments, group);
+             });
   }
 }
 

@@ -45,6 +45,7 @@ std::vector<Scalar> CutShare::finish(bool fetches) {
 
   Temporaries temporaries(stream);
   std::vector<LaunchRow> rows;
+  rows.reserve(cuts.size());
   for (size_t member = 0; member < cuts.size(); ++member)
     rows.push_back({member, cuts[member].first});
   Call members{call.arguments, results, Each()};

@@ -169,7 +169,7 @@ DEVICE_TEST(Partials, Rule12_CyclicShardsAgreeToRounding) {
 DEVICE_TEST(Partials, Rule12_ReplicasCountOnceAndAreAllWritten) {
   const Kernel &clip = lib::unscaleClip.of(F32);
   Row<float> replica(stream, {6}), otherReplica(stream, {6}), own(stream, {8});
-  auto shard = [&](List list, Shard place) {
+  auto shard = [&](const List &list, Shard place) {
     return ShardedCall(clip, stream, clip.makeCall(list, 0.5F, 2.5F), place);
   };
   ShardedCall first = shard({replica.all()}, {0, 3, 0});

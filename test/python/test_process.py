@@ -30,6 +30,18 @@ def test_tally_imports_no_framework_and_ends_quietly():
     assert done.stderr == ""
 
 
+def test_the_process_may_end_while_a_daemon_thread_is_in_a_call():
+    run("""
+        import threading, numpy, tally
+        x, started = numpy.ones(1 << 16, "f4"), threading.Event()
+        def work():
+            while tally.sum(x):
+                started.set()
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+    """)
+
+
 def test_the_child_of_a_fork_runs_and_compiles():
     run("""
         import os, numpy, tally

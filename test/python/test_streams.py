@@ -18,8 +18,9 @@ def fill_slowly(x):
 
 @pytest.fixture
 def x():
-    """Zeros, for which the sum is already compiled."""
-    zeros = torch.zeros(COUNT, device="cuda")
+    """Zeros. The tests' kernels are loaded first, since loading may wait."""
+    torch.cuda._sleep(1)
+    zeros = torch.empty(COUNT, device="cuda").fill_(1).zero_()
     assert tally.sum(zeros) == 0
     return zeros
 

@@ -38,6 +38,7 @@ def test_a_float_result_that_needs_a_gradient_raises(x):
     assert torch.equal(x, weight)
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
 def test_a_forward_derivative_is_not_dropped(x):
     with torch.autograd.forward_ad.dual_level(), torch.no_grad():
         assert tally.sum(x) == 3
@@ -128,6 +129,22 @@ def test_tensors_that_would_be_misread_are_refused(x, make, cause):
         tally.sum(make(x))
     with pytest.raises(tally.Error, match=f"member 0 of argument 'x' {cause}"):
         tally.sum([make(x)])
+
+
+def test_a_negated_view_is_taken_where_the_sign_changes_nothing(x):
+    negated = torch._neg_view(x.clone())
+    assert tally.norm(negated) == tally.norm(x)
+    tally.scale_check(negated, -2)
+    tally.unscale_clip([negated], 2, 100)
+    assert torch.equal(negated, 4 * x)
+
+
+def test_a_compiled_function_may_call_tally(x):
+    @torch.compile(backend="eager")
+    def function(x):
+        return tally.sum(x * 2) + tally.max(x)
+
+    assert (function(x), function(2 * x)) == (10, 20)
 
 
 def test_transforms_are_refused(x):

@@ -255,6 +255,17 @@ def test_names_the_overflow_after_zero_grad(device, step, fused, set_to_none):
     assert iterate(1, 1) is None
 
 
+def test_names_the_overflow_of_a_later_optimizer(device):
+    ours = with_gradients(random(device, 3), random(device, 3))
+    optimizers = [sgd([(name, p)]) for name, p in zip("ab", ours, strict=True)]
+    scaler = started(GradScaler, device)
+    ours[1].grad[2] = math.nan
+    for optimizer in optimizers:
+        scaler.step(optimizer)
+    scaler.update()
+    assert scaler.find_overflow() == Overflow("nan", "b", (2,))
+
+
 def test_names_an_element_of_any_gradient(device):
     def find(*gradients):
         parameters = with_gradients(None, random(device, 0), *gradients)

@@ -1,6 +1,7 @@
 """Tensors of one device, and the kernel calls that take them all at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import torch
@@ -57,7 +58,8 @@ class Member(NamedTuple):
         return cls(position, values, indices)
 
 
-class Locator(NamedTuple):
+@dataclass(slots=True)
+class Locator:
     """Finds the first bad element of a pass, when it is called."""
 
     code: Tensor
@@ -90,7 +92,6 @@ class Batch:
         self.tensors = native.tensors
         self.device = self.tensors[0].device
         self.has_f16 = native.has_f16
-        self.accumulator = torch.float64 if native.dtype is DType.f64 else torch.float32
 
     @classmethod
     def of(cls, members: Sequence[Member], counts: bool = True) -> Self:
@@ -105,6 +106,10 @@ class Batch:
         """All the gradients, if there are some and none needs `Member.of`."""
         native = GradientList.gather(parameters)
         return None if native is None else cls(native, {}, True)
+
+    @property
+    def accumulator(self) -> torch.dtype:
+        return torch.float64 if self._native.dtype is DType.f64 else torch.float32
 
     @property
     def positions(self) -> list[int]:

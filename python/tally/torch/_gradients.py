@@ -140,11 +140,15 @@ def gather(
     replicated: Sequence[Tensor] = (),
 ) -> Gradients:
     """The gradients that these parameters have now."""
+    plain = Batch.of_plain_gradients(parameters) if group is None else None
+    # A DTensor's gradient is never plain, so the search can often be spared.
+    if plain and len(plain.tensors) == len(parameters):
+        return Gradients(parameters, plain)
     if group is not None or _has_dtensor(parameters):
         from tally.torch._sharded import ShardedGradients
 
         return ShardedGradients(parameters, group, replicated)
-    return Gradients(parameters, Batch.of_plain_gradients(parameters))
+    return Gradients(parameters, plain)
 
 
 def _has_dtensor(parameters: list[Tensor]) -> bool:

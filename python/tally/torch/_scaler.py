@@ -71,7 +71,7 @@ class GradScaler(torch.amp.GradScaler):
         """
         # Wrappers of optimizers need not derive from Optimizer.
         optimizers: list[Any] = (
-            list(optimizer) if isinstance(optimizer, Iterable) else [optimizer]
+            [optimizer] if hasattr(optimizer, "param_groups") else list(optimizer)
         )
         if not optimizers:
             raise ValueError("unscale_and_clip_() needs at least one optimizer")
@@ -99,6 +99,11 @@ class GradScaler(torch.amp.GradScaler):
         return None
 
     def update(self, new_scale: float | Tensor | None = None) -> None:
+        if self._enabled and len(self._per_optimizer_states) > 1:
+            # PyTorch sums all flags into the first, which `find_overflow` still reads.
+            for state in self._per_optimizer_states.values():
+                flags = state["found_inf_per_device"].items()
+                state["found_inf_per_device"] = {d: flag.clone() for d, flag in flags}
         super().update(new_scale)
         self._passes_are_old = True
 

@@ -111,7 +111,8 @@ class Watcher:
             if self._handles:
                 method(layer, first, second)
 
-        return torch.compiler.disable(hook)
+        untraced: Callable[[object], object] = torch.compiler.disable
+        return untraced(hook)
 
     def _enter(self, layer: int, args: object, kwargs: object) -> None:
         callers = self._callers.layers
