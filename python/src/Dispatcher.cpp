@@ -4,7 +4,10 @@
 #include "python/src/Invocation.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+
+#include <algorithm>
 
 namespace tally::python {
 namespace {
@@ -58,31 +61,68 @@ bool areUnchanged(const nb::list &captures) {
   return true;
 }
 
-/// It holds no Python object, so that it is part of no reference cycle. Those
-/// are in `traces`, a `Traces` of tally/_trace/kernel.py.
+/// The options that every call takes. One that is not given is null.
+struct Options {
+  nb::handle axis, keepDims, offsets, each, out;
+
+  /// Null if `name` is no option's.
+  nb::handle *find(std::string_view name) {
+    for (auto [known, option] : {std::pair{"axis", &axis},
+                                 {"keepdims", &keepDims},
+                                 {"offsets", &offsets},
+                                 {"each", &each},
+                                 {"out", &out}})
+      if (name == known)
+        return option;
+    return nullptr;
+  }
+};
+
+/// A value for each of a function's parameters.
+using Values = std::vector<nb::handle>;
+
+nb::tuple toTuple(const Values &values) { return nb::tuple(nb::cast(values)); }
+
+/// The base of `TracedKernel` in tally/_trace/kernel.py. That holds all the
+/// Python objects, so that the collector sees their cycles.
 class Dispatcher {
 public:
-  Dispatcher(std::string name, std::vector<std::string> parameters)
-      : name(std::move(name)), parameters(std::move(parameters)) {}
+  /// The first `positional` parameters can be given in order, and the first
+  /// `unnamed` in no other way.
+  Dispatcher(std::string name, std::vector<std::string> parameters,
+             size_t unnamed, size_t positional)
+      : name(std::move(name)), parameters(std::move(parameters)),
+        unnamed(unnamed), positional(positional) {}
 
-  nb::object find(nb::handle traces, const nb::tuple &arguments) {
+  /// The trace for a call, and a value for each parameter.
+  nb::tuple find(nb::handle self, const nb::args &args,
+                 const nb::kwargs &named) {
+    Options options;
+    Values values = match(self, args, named, options);
     Invocation invocation(name, memory);
-    return findTrace(traces, read(invocation, arguments));
+    return nb::make_tuple(findTrace(self, read(invocation, values)),
+                          toTuple(values));
   }
 
-  nb::object launch(nb::handle traces, const nb::tuple &arguments,
-                    nb::handle axis, nb::handle keepDims, nb::handle offsets,
-                    nb::handle each, nb::handle out) {
+  nb::object call(nb::handle self, const nb::args &args,
+                  const nb::kwargs &named) {
+    Options options;
+    Values values = match(self, args, named, options);
+    if (std::ranges::any_of(values, isTraced))
+      return self.attr("_inline")(toTuple(values), named);
+
     Invocation invocation(name, memory);
-    nb::tuple trace = findTrace(traces, read(invocation, arguments));
+    nb::tuple trace = findTrace(self, read(invocation, values));
     nb::handle pack = trace[1], place = trace[2];
     const auto &wiring = nb::cast<const Wiring &>(trace[0]);
 
     invocation.reorder(wiring.sources);
-    invocation.setKernel(wiring.kernel,
-                         {axis, isTrue(keepDims), offsets, isTrue(each)});
-    if (!out.is_none())
-      invocation.setOut(place(out));
+    invocation.setKernel(
+        wiring.kernel,
+        {options.axis, options.keepDims && isTrue(options.keepDims),
+         options.offsets, options.each && isTrue(options.each)});
+    if (options.out && !options.out.is_none())
+      invocation.setOut(place(options.out));
     invocation.launch();
 
     auto count = Py_ssize_t(wiring.kernel.signature().results.size());
@@ -95,26 +135,66 @@ public:
   }
 
 private:
+  Values match(nb::handle self, const nb::args &args, const nb::kwargs &named,
+               Options &options) const {
+    auto mismatch = [&] {
+      return nb::type_error(
+          nb::str(self.attr("_explain")(args, named)).c_str());
+    };
+    if (args.size() > positional)
+      throw mismatch();
+    Values values(parameters.size());
+    for (size_t i = 0; i < args.size(); ++i)
+      values[i] = args[i];
+
+    for (auto [key, value] : named) {
+      auto word = nb::cast<std::string_view>(key);
+      auto found =
+          std::find(parameters.begin() + unnamed, parameters.end(), word);
+      nb::handle *slot = found == parameters.end()
+                             ? options.find(word)
+                             : &values[found - parameters.begin()];
+      if (!slot || *slot)
+        throw mismatch();
+      *slot = value;
+    }
+
+    if (args.size() == values.size())
+      return values;
+    static PyObject *const attribute = PyUnicode_InternFromString("_defaults");
+    auto defaults = nb::cast<nb::tuple>(nb::getattr(self, attribute));
+    for (size_t i = args.size(); i < values.size(); ++i) {
+      if (values[i])
+        continue;
+      auto given = nb::cast<nb::tuple>(defaults[i]);
+      if (given.empty())
+        throw mismatch();
+      values[i] = given[0];
+    }
+    return values;
+  }
+
   /// Gives a Kind and a DType for each argument.
-  nb::bytes read(Invocation &invocation, const nb::tuple &arguments) const {
+  nb::bytes read(Invocation &invocation, const Values &values) const {
     std::string key;
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const Operand &operand =
-          invocation.addArgument(arguments[i], parameters.at(i));
-      Kind kind = classify(arguments[i], operand);
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Operand &operand = invocation.addArgument(values[i], parameters[i]);
+      Kind kind = classify(values[i], operand);
       DType dtype = typeOf(operand).value_or(DType::F32);
       // An int's size must not cause another trace.
       if (kind == Kind::Number && dtype != DType::Bool)
-        dtype = PyLong_Check(arguments[i].ptr()) ? DType::I64 : DType::F64;
+        dtype = PyLong_Check(values[i].ptr()) ? DType::I64 : DType::F64;
       key += {char(kind), char(dtype)};
     }
     settleLists(key);
     return nb::bytes(key.data(), key.size());
   }
 
-  static nb::tuple findTrace(nb::handle traces, const nb::bytes &key) {
+  static nb::tuple findTrace(nb::handle self, const nb::bytes &key) {
+    static PyObject *const attribute = PyUnicode_InternFromString("_traces");
     static PyObject *const captures = PyUnicode_InternFromString("captures");
     static PyObject *const known = PyUnicode_InternFromString("known");
+    nb::object traces = nb::getattr(self, attribute);
     if (areUnchanged(nb::borrow<nb::list>(nb::getattr(traces, captures))))
       if (PyObject *trace =
               PyDict_GetItem(nb::getattr(traces, known).ptr(), key.ptr()))
@@ -124,6 +204,7 @@ private:
 
   const std::string name;
   const std::vector<std::string> parameters;
+  const size_t unnamed, positional;
   Invocation::Memory memory;
 };
 
@@ -135,12 +216,17 @@ void bindDispatcher(nb::module_ &module) {
       .def_ro("kernel", &Wiring::kernel)
       .def_ro("sources", &Wiring::sources);
 
-  auto any = nb::arg().none();
+  using Self = nb::pointer_and_handle<Dispatcher>;
   nb::class_<Dispatcher>(module, "Dispatcher")
-      .def(nb::init<std::string, std::vector<std::string>>())
-      .def("find", &Dispatcher::find)
-      .def("launch", &Dispatcher::launch, nb::arg(), nb::arg(), any, any, any,
-           any, any);
+      .def(nb::init<std::string, std::vector<std::string>, size_t, size_t>())
+      .def("_find",
+           [](Self self, const nb::args &args, const nb::kwargs &named) {
+             return self.p->find(self.h, args, named);
+           })
+      .def("__call__",
+           [](Self self, const nb::args &args, const nb::kwargs &named) {
+             return self.p->call(self.h, args, named);
+           });
 }
 
 } // namespace tally::python

@@ -161,6 +161,11 @@ private:
   Place place;
 };
 
+/// A value that is being traced has this method, which records a call of the
+/// library.
+inline constexpr const char *traceHook = "__tally_function__";
+bool isTraced(nb::handle value);
+
 /// The type of a Scalar or a View, or the common type of a List.
 std::optional<DType> typeOf(const Operand &operand);
 

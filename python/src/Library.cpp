@@ -24,9 +24,9 @@ public:
                     nb::handle out, std::optional<DType> accumulator) {
     RowOptions rows = {axis, isTrue(keepDims), offsets, isTrue(each)};
     for (nb::handle argument : arguments)
-      if (_PyType_Lookup(Py_TYPE(argument.ptr()), hookName.ptr()))
-        return argument.attr(hookName)(name, arguments,
-                                       collectOptions(rows, out, accumulator));
+      if (isTraced(argument))
+        return argument.attr(traceHook)(name, arguments,
+                                        collectOptions(rows, out, accumulator));
 
     Invocation invocation(name, spare);
     const Operand &data =
@@ -81,8 +81,6 @@ private:
   std::string name;
   std::vector<std::string> argumentNames;
   bool ignoresSign;
-  /// A value that is being traced has this method, and records the call.
-  nb::object hookName = intern("__tally_function__");
   std::array<const Kernel *, dtypes.size()> kernels = {};
   Invocation::Memory spare;
 };

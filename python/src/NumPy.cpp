@@ -2,8 +2,7 @@
 // the types of ml_dtypes and strides that are no multiple of the element.
 
 #include "python/src/ArrayLibrary.h"
-
-#include <array>
+#include "python/src/NumPyDTypes.h"
 
 namespace tally::python {
 namespace {
@@ -22,15 +21,13 @@ public:
     } else {
       readMemory(array, view);
     }
-    view.dtype = findDType(array.attr(dtypeName));
+    view.dtype = types.of(array);
     return host;
   }
 
   nb::object allocate(DeviceNumber, View &view) override {
-    nb::object &dtype = descriptors[size_t(view.dtype)];
-    if (!dtype)
-      dtype = importHelper("to_numpy_dtype")(view.dtype);
-    nb::object array = empty(toTuple(view.shape), dtype);
+    nb::object array =
+        empty(toTuple(view.shape), types.descriptorOf(view.dtype));
     readMemory(array, view);
     return array;
   }
@@ -55,22 +52,10 @@ private:
     PyBuffer_Release(&buffer);
   }
 
-  DType findDType(nb::object descriptor) {
-    for (const DTypeInfo &info : dtypes)
-      if (descriptors[size_t(info.dtype)].is(descriptor))
-        return info.dtype;
-    auto dtype = nb::cast<DType>(fromNumPyDType(descriptor));
-    descriptors[size_t(dtype)] = std::move(descriptor);
-    return dtype;
-  }
-
   nb::module_ numpy = nb::module_::import_("numpy");
   nb::object ndarray = numpy.attr("ndarray");
   nb::object empty = numpy.attr("empty");
-  nb::object fromNumPyDType = importHelper("from_numpy_dtype");
-  nb::object dtypeName = intern("dtype");
-  /// For each type, the numpy.dtype that was last seen for it.
-  std::array<nb::object, dtypes.size()> descriptors;
+  NumPyDTypes types;
 };
 
 } // namespace

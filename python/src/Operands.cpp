@@ -15,6 +15,11 @@ Objects Value::arrays() const {
   return {reinterpret_cast<PyObject *const *>(&object), 1};
 }
 
+bool isTraced(nb::handle value) {
+  static PyObject *const name = PyUnicode_InternFromString(traceHook);
+  return _PyType_Lookup(Py_TYPE(value.ptr()), name) != nullptr;
+}
+
 std::optional<DType> typeOf(const Operand &operand) {
   if (const auto *view = std::get_if<View>(&operand))
     return view->dtype;

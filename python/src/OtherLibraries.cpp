@@ -1,4 +1,4 @@
-// CuPy, JAX and DLPack's other producers, which tally._arrays describes.
+// JAX and DLPack's other producers, which tally._arrays describes.
 
 #include "python/src/ArrayLibrary.h"
 #include "tally/Error.h"
@@ -11,49 +11,20 @@
 namespace tally::python {
 namespace {
 
-DeviceNumber readDescription(nb::handle description, View &view) {
-  DeviceNumber device = host;
-  uintptr_t address = 0;
-  std::tie(device, address, view.dtype, view.shape, view.strides,
-           view.isReadOnly) =
-      nb::cast<std::tuple<DeviceNumber, uintptr_t, DType, std::vector<uint64_t>,
-                          std::vector<int64_t>, bool>>(description);
-  view.data = reinterpret_cast<void *>(address);
-  return device;
-}
-
-class CuPy final : public ArrayLibrary {
-public:
-  CuPy() : ArrayLibrary("a CuPy array") {}
-
-  DeviceNumber read(nb::handle array, View &view,
-                    std::vector<nb::object> &) override {
-    return readDescription(describeArray(array), view);
-  }
-
-  nb::object allocate(DeviceNumber device, View &view) override {
-    nb::object array = empty(device, toTuple(view.shape), view.dtype);
-    readDescription(describeArray(array), view);
-    return array;
-  }
-
-  void *currentStream(DeviceNumber device) override {
-    return reinterpret_cast<void *>(nb::cast<uintptr_t>(stream(device)));
-  }
-
-private:
-  nb::object describeArray = importHelper("describe_cupy");
-  nb::object empty = importHelper("empty_cupy");
-  nb::object stream = importHelper("cupy_stream");
-};
-
 class Jax final : public ArrayLibrary {
 public:
   Jax() : ArrayLibrary("a JAX array") { hasNoAddresses = true; }
 
   DeviceNumber read(nb::handle array, View &view,
                     std::vector<nb::object> &) override {
-    return readDescription(describeArray(array), view);
+    DeviceNumber device = host;
+    std::tie(device, view.dtype, view.shape) =
+        nb::cast<std::tuple<DeviceNumber, DType, std::vector<uint64_t>>>(
+            describeArray(array));
+    view.data = nullptr;
+    view.strides.clear();
+    view.isReadOnly = true;
+    return device;
   }
 
   nb::object allocate(DeviceNumber, View &) override {
@@ -136,7 +107,6 @@ private:
 
 } // namespace
 
-ArrayLibrary &cuPy() { return makeOnce<CuPy>(); }
 ArrayLibrary &jax() { return makeOnce<Jax>(); }
 ArrayLibrary &dlPackProducers() { return makeOnce<DLPackProducers>(); }
 

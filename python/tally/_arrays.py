@@ -7,8 +7,7 @@ here is worded to follow an operand's name.
 import functools
 import importlib
 import sys
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tally._dtypes import BY_NAME, LONG_NAMES
 from tally._native import DType, Error
@@ -19,16 +18,6 @@ HOST = -1
 
 # DLPack's device types.
 _CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
-
-
-class Description(NamedTuple):
-    device: int
-    address: int
-    dtype: DType
-    shape: Sequence[int]
-    # In bytes, or none for a dense array.
-    strides: Sequence[int]
-    is_read_only: bool
 
 
 def _derives(kind: type, module: str, name: str) -> bool:
@@ -101,26 +90,14 @@ def explain_tensor(tensor: Array) -> str:
     return "has no memory of its own, like any tensor inside torch.func's transforms"
 
 
-def describe_cupy(array: Array) -> Description:
-    memory, dtype = array.data, from_numpy_dtype(array.dtype)
-    return Description(
-        memory.device_id, memory.ptr, dtype, array.shape, array.strides, False
-    )
-
-
-def empty_cupy(device: int, shape: tuple[int, ...], dtype: DType) -> Array:
+def empty_cupy(device: int, shape: tuple[int, ...], dtype: Any) -> Array:
     cupy = sys.modules["cupy"]
-    if device == cupy.cuda.get_device_id():
-        return cupy.empty(shape, to_numpy_dtype(dtype))
     with cupy.cuda.Device(device):
-        return cupy.empty(shape, to_numpy_dtype(dtype))
+        return cupy.empty(shape, dtype)
 
 
-def cupy_stream(device: int) -> Any:
-    return sys.modules["cupy"].cuda.get_current_stream(device).ptr
-
-
-def describe_jax(array: Array) -> Description:
+def describe_jax(array: Array) -> tuple[int, DType, tuple[int, ...]]:
+    """Its device, type and shape."""
     jax = sys.modules["jax"]
     if isinstance(array, jax.core.Tracer):
         raise Error("is being traced by JAX; call Tally outside jit, grad and vmap")
@@ -131,7 +108,7 @@ def describe_jax(array: Array) -> Description:
     if device.platform not in ("cpu", "gpu", "cuda"):
         raise Error(f"is on the device {device}, not on the CPU or an NVIDIA GPU")
     number = HOST if device.platform == "cpu" else device.local_hardware_id
-    return Description(number, 0, from_numpy_dtype(array.dtype), array.shape, (), True)
+    return number, from_numpy_dtype(array.dtype), array.shape
 
 
 def dlpack_device(array: Array) -> int:

@@ -212,16 +212,20 @@ class Wiring:
     def sources(self) -> list[int]: ...
 
 class Dispatcher:
-    def __init__(self, name: str, parameters: list[str], /) -> None: ...
-    def find(self, traces: object, arguments: tuple[Any, ...], /) -> Any: ...
-    def launch(
+    def __init__(
+        self, name: str, parameters: list[str], unnamed: int, positional: int, /
+    ) -> None: ...
+    def _find(
+        self, /, *arguments: Any, **named: Any
+    ) -> tuple[Any, tuple[Any, ...]]: ...
+    def __call__(
         self,
-        traces: object,
-        arguments: tuple[Any, ...],
-        axis: Axis,
-        keepdims: bool,
-        offsets: Any,
-        each: bool,
-        out: Any,
         /,
+        *arguments: Any,
+        axis: Axis = None,
+        keepdims: bool = False,
+        offsets: Any = None,
+        each: bool = False,
+        out: Any = None,
+        **named: Any,
     ) -> Any: ...

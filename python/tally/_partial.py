@@ -44,7 +44,7 @@ def resolve(
         named = inspect.signature(has_inf).bind(*arguments, **options).arguments
         return resolve(_has_inf, (), {"init": None, **named})
     if isinstance(function, TracedKernel):
-        trace, values, options = function._bind(tuple(arguments), dict(options))
+        trace, values, options = function._bind(tuple(arguments), options)
         kernel = Kernel(trace.wiring.kernel)
         return KernelCall(
             kernel._native, *kernel._match(*values, **options), trace.pack

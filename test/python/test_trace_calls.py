@@ -5,6 +5,7 @@ import functools
 import gc
 import inspect
 import pickle
+import sys
 import threading
 import time
 import types
@@ -65,6 +66,27 @@ def test_defaults_and_keywords():
     ]:
         with pytest.raises(TypeError, match=rf"affine\(\): .*{cause}"):
             affine(*arguments, **named)
+
+
+def test_a_positional_only_parameter_takes_no_keyword():
+    total = tally.kernel(lambda x, /, y=1.0: tally.sum(x * y))
+    assert total(X, y=2.0, axis=0, out=None) == 12
+    for call in total, total.cost:
+        with pytest.raises(TypeError, match=r"positional.only"):
+            call(x=X, axis=0)
+
+
+def test_a_warm_call_runs_no_python():
+    bounds = tally.kernel(lambda x, y=1.0: (tally.min(x * y), tally.max(x)))
+    bounds(X, axis=0)
+    events = []
+    sys.setprofile(lambda frame, event, _: events.append(event))
+    try:
+        result = bounds(X, axis=0)
+    finally:
+        sys.setprofile(None)
+    assert result == (1, 3)
+    assert "call" not in events
 
 
 def test_unused_arguments_and_any_names():

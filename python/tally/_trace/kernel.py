@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any, overload
 
 from tally._kernel import Cost, Format, Kernel
-from tally._native import Dispatcher, Error
+from tally._native import Dispatcher
 from tally._trace import reductions
 from tally._trace.captures import Capture, find_captures
 from tally._trace.expr import Expr
@@ -68,7 +68,7 @@ class Traces:
                 )
 
 
-class TracedKernel:
+class TracedKernel(Dispatcher):
     """A function marked `@tally.kernel`. Any thread may call it."""
 
     def __init__(self, function: Function, scalars: Collection[str] = ()) -> None:
@@ -77,44 +77,19 @@ class TracedKernel:
         name = getattr(function, "__name__", "kernel")
         self._tracer = Tracer(function, name, _as_names(scalars))
         self._traces = Traces(self._tracer)
-
-        parameters = self._tracer.signature.parameters
         _check_parameters(self._tracer)
-        self._defaults = {name: p.default for name, p in parameters.items()}
-        # By the number of positional arguments, the defaults that follow them.
-        self._tails: dict[int, tuple[Any, ...]] = {}
-        # Likewise with keywords: the parameters that follow, and their defaults.
-        self._layouts: dict[tuple[object, ...], tuple[tuple[str, Any], ...]] = {}
-        self._dispatcher = Dispatcher(name, list(parameters))
-        self._launch = self._dispatcher.launch
 
-    def __call__(
-        self,
-        /,
-        *arguments: Any,
-        axis: Axis = None,
-        keepdims: bool = False,
-        offsets: Array | None = None,
-        each: bool = False,
-        out: Any = None,
-        **named: Any,
-    ) -> Any:
-        if named or (tail := self._tails.get(len(arguments))) is None:
-            arguments = self._match(arguments, named)
-        else:
-            arguments += tail
-        try:
-            return self._launch(
-                self._traces, arguments, axis, keepdims, offsets, each, out
-            )
-        except Error:
-            if not any(isinstance(argument, Expr) for argument in arguments):
-                raise
-        # Inside another kernel, this is a plain function.
-        given = zip(_OPTIONS.items(), (axis, keepdims, offsets, each, out), strict=True)
-        options = [name for (name, default), value in given if value is not default]
-        reductions.refuse_call_options(self._tracer.name, options)
-        return self._tracer.call(arguments)
+        parameters = self._tracer.signature.parameters.values()
+        # The dispatcher reads these: for each parameter, its default if it has one.
+        self._defaults = tuple(
+            () if p.default is p.empty else (p.default,) for p in parameters
+        )
+        super().__init__(
+            name,
+            [p.name for p in parameters],
+            sum(p.kind is p.POSITIONAL_ONLY for p in parameters),
+            sum(p.kind is not p.KEYWORD_ONLY for p in parameters),
+        )
 
     def source(self, /, *arguments: Any, **named: Any) -> str:
         """The MLIR for these arguments' types."""
@@ -160,22 +135,20 @@ class TracedKernel:
             return name
         return TracedKernel, (self._tracer.function, self._tracer.scalars)
 
-    def _match(
-        self, arguments: tuple[Any, ...], named: dict[str, Any]
-    ) -> tuple[Any, ...]:
-        """A value for each parameter. `inspect` is slow, so it sees each form once."""
-        form = (len(arguments), *named)
-        rest = self._layouts.get(form)
-        if rest is None:
-            try:
-                self._tracer.signature.bind(*arguments, **named)
-            except TypeError as error:
-                raise TypeError(f"{self._tracer.name}(): {error}") from None
-            rest = self._layouts[form] = tuple(self._defaults.items())[len(arguments) :]
-        tail = tuple([named.get(name, default) for name, default in rest])
-        if not named:
-            self._tails[len(arguments)] = tail
-        return arguments + tail
+    def _inline(self, values: tuple[Any, ...], named: dict[str, Any]) -> object:
+        """Inside another kernel, the dispatcher makes this a plain function."""
+        given = [k for k, v in _OPTIONS.items() if named.get(k, v) is not v]
+        reductions.refuse_call_options(self._tracer.name, given)
+        return self._tracer.call(values)
+
+    def _explain(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> str:
+        """Why the dispatcher could not match a call with the parameters."""
+        own = {name: value for name, value in named.items() if name not in _OPTIONS}
+        try:
+            self._tracer.signature.bind(*arguments, **own)
+        except TypeError as error:
+            return f"{self._tracer.name}(): {error}"
+        raise AssertionError("the dispatcher refused a call that fits")
 
     def _specialize(
         self, arguments: tuple[Any, ...], named: dict[str, Any]
@@ -187,9 +160,8 @@ class TracedKernel:
     def _bind(
         self, arguments: tuple[Any, ...], named: dict[str, Any]
     ) -> tuple[Trace, list[Any], dict[str, Any]]:
-        options = {name: named.pop(name) for name in _OPTIONS if name in named}
-        arguments = self._match(arguments, named)
-        trace: Trace = self._dispatcher.find(self._traces, arguments)
+        options = {name: named[name] for name in _OPTIONS if name in named}
+        trace, arguments = self._find(*arguments, **named)
         values = [arguments[source] for source in trace.wiring.sources]
         if options.get("out") is not None:
             options["out"] = trace.place(options["out"])
