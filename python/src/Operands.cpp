@@ -43,6 +43,15 @@ static bool isSequence(nb::handle value) {
   return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
 }
 
+/// An iterator is not taken for a list: a second call would find it empty.
+static const char *adviseOn(PyObject *value) {
+  if (PyDict_Check(value))
+    return "; pass list() of its values()";
+  if (PyIter_Check(value) || PyDictValues_Check(value))
+    return "; pass list() of it";
+  return "";
+}
+
 Place Invocation::readArray(const Value &value, std::optional<size_t> member,
                             nb::handle array, View &view) {
   try {
@@ -121,7 +130,7 @@ void Invocation::read(Value &value, Operand &operand) {
       return;
     if (!PyFloat_Check(object))
       fail(nameOf(value) + " must be an array, a list of arrays or a number, " +
-           "not " + describeType(object));
+           "not " + describeType(object) + adviseOn(object));
     operand = toScalar(PyFloat_AS_DOUBLE(object));
   }
 }
@@ -215,6 +224,12 @@ void Invocation::setKernel(const Kernel &chosen, const RowOptions &rows) {
   const Signature &signature = chosen.signature();
   Call &call = memory.call;
   call.arguments.resize(memory.arguments.size());
+  for (size_t i = 0; i < memory.arguments.size(); ++i)
+    if (const Parameter &argument = signature.arguments[i];
+        argument.isTensor && !argument.isUnread &&
+        PyRange_Check(memory.arguments[i].object.ptr()))
+      fail(nameOf(memory.arguments[i]) + " must be an array; a range suits " +
+           "only a function marked @tally.kernel");
   call.results.clear();
   call.results.resize(signature.results.size());
   for (const Parameter &result : signature.results) {

@@ -32,6 +32,8 @@ def to_dtype(dtype: DTypeLike) -> DType:
     """Tally's type for one of any library."""
     if isinstance(dtype, DType):
         return dtype
+    if dtype is float or dtype is int:  # As NumPy reads them.
+        return DType.f64 if dtype is float else DType.i64
     name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
     if name not in BY_NAME:
         known = ", ".join(DType.__members__)

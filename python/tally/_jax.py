@@ -60,12 +60,14 @@ def launch(
     ranges = tuple(a if isinstance(a, range) else None for a in arguments)
 
     results: list[Any] = []
+    # Some releases of JAX give this no types.
+    describe: Any = jax.ShapeDtypeStruct
     for shape, parameter in zip(shapes, kernel.results, strict=True):
         dtype = to_numpy_dtype(parameter.dtype)
         if isinstance(shape, list):
-            results.append(tuple(jax.ShapeDtypeStruct(s, dtype) for s in shape))
+            results.append(tuple(describe(s, dtype) for s in shape))
         else:
-            results.append(jax.ShapeDtypeStruct(shape, dtype))
+            results.append(describe(shape, dtype))
 
     # Counts and indices have 64 bits, which JAX would otherwise cut to 32.
     with jax.enable_x64(True):

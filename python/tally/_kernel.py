@@ -121,9 +121,15 @@ class Kernel:
         if (target is None) != bool(arguments or options):
             raise Error(f"{self.name}: emit takes either a call or a target")
         if target is not None:
-            return self._native.emit(target, _FORMATS[format])
-        call = self._match(*arguments, **options)
-        return self._native.emit_call(*call, _FORMATS[format])
+            text = self._native.emit(target, _FORMATS[format])
+        else:
+            call = self._match(*arguments, **options)
+            text = self._native.emit_call(*call, _FORMATS[format])
+        if format == "ptx" and "\n.target sm_" not in text:
+            raise Error(
+                f'{self.name}: only a GPU has PTX; pass target="sm_90" or use "asm"'
+            )
+        return text
 
     def _match(
         self,

@@ -94,7 +94,7 @@ def test_integers_keep_all_their_bits():
     assert tally.sum(X, init=2**70) == 2.0**70
 
 
-@pytest.mark.parametrize("dtype", [tally.f64, "f64", np.float64, np.dtype("f8")])
+@pytest.mark.parametrize("dtype", [tally.f64, "f64", float, np.float64, np.dtype("f8")])
 def test_dtype_widens_the_accumulator(dtype):
     assert_same(tally.sum(np.float32([2**24, 1]), dtype=dtype), np.float64(2**24 + 1))
 
@@ -114,6 +114,9 @@ OFFSETS = np.int32([0, 2])
         (lambda: tally.sum(3), "'x' must be an array or a list of arrays, not int"),
         (lambda: tally.sum(None), "'x' must be an array or a list of arrays, not None"),
         (lambda: tally.sum("text"), "argument 'x' must be .* not str"),
+        (lambda: tally.sum(iter(X)), r"not iterator; pass list\(\) of it"),
+        (lambda: tally.sum({"x": X}), r"not dict; pass list\(\) of its values"),
+        (lambda: tally.sum(range(3)), "'x' must be an array; a range suits only"),
         (lambda: tally.sum([X, None]), "member 1 of argument 'x' .* not None"),
         (lambda: tally.sum([1, 2]), "member 0 of argument 'x' must be an array"),
         (lambda: tally.sum(X, axis=2), "axis 2"),

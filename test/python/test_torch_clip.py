@@ -175,6 +175,17 @@ def test_takes_gradients_that_have_a_graph(device):
         assert not assert_clips_as_pytorch([weight], 0.01, norm_type).requires_grad
 
 
+def test_find_overflow_takes_parameters_without_names(device):
+    # Each of these would unpack as a name and a parameter.
+    ours = with_gradients(random(device, 2), random(device, 2, 3))
+    ours[1].grad[1, 2] = math.nan
+    for given in ours, iter(ours), ours[1]:
+        assert find_overflow(given) == Overflow("nan", None, (1, 2))
+    for wrong in torch.optim.SGD(ours), ["weight"], [("weight", None)]:
+        with pytest.raises(TypeError, match="expected a module"):
+            find_overflow(wrong)
+
+
 def test_find_overflow_after_clipping(device):
     model = torch.nn.Linear(3, 2, device=device)
     assert find_overflow(model) is None

@@ -172,6 +172,8 @@ def test_keeps_pytorchs_refusals(device):
     scaler = started(GradScaler, device)
     with pytest.raises(ValueError, match="max_norm"):
         scaler.unscale_and_clip_(optimizer, -1)
+    with pytest.raises(TypeError, match="optimizers, not a Parameter"):
+        scaler.unscale_and_clip_(optimizer.param_groups[0]["params"], 1)
     scaler.unscale_and_clip_(optimizer, 1)
     with pytest.raises(RuntimeError, match="already been called"):
         scaler.unscale_(optimizer)

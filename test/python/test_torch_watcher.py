@@ -80,6 +80,17 @@ def test_sees_through_checkpoints(device, reentrant):
     assert watch_step(around(middle, device), device) == expected
 
 
+def test_sees_through_transforms(device):
+    model = around(Apply(root_of_zero), device)
+    per_sample = torch.func.vmap(torch.func.grad(lambda x: model(x).sum()))
+    with Watcher(model) as watcher:
+        torch.func.vmap(model)(random(device, 3, 4))
+        assert watcher.check() is None
+        per_sample(random(device, 3, 4))
+        bad = watcher.check()
+    assert (bad.name, bad.phase) == ("2", "backward")
+
+
 def test_sees_a_gradient_that_only_a_parameter_gets(device):
     model = nn.Sequential(Apply(lambda x: x * 0 + 1e30), nn.Linear(4, 1)).to(device)
     assert watch_step(model, device, 1e30) == ("1", "backward", "inf")
@@ -107,6 +118,15 @@ def test_ignores_the_outputs_it_is_told_to(device):
     model = around(Apply(lambda x, f: x + f(x).exp(), mask), device)
     assert watch_step(model, device) == ("2.inner", "forward", "inf")
     assert watch_step(model, device, ignore=[mask]) is None
+
+
+def test_refuses_what_it_could_not_watch_or_ignore():
+    model = around(nn.Tanh(), "cpu")
+    for stranger in "2", nn.Tanh():
+        with pytest.raises(ValueError, match="no module of the model"):
+            Watcher(model, ignore=[stranger])
+    with pytest.raises(TypeError, match="takes a module"):
+        Watcher(model.forward)
 
 
 def test_looks_inside_structured_outputs(device):

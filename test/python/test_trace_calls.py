@@ -76,6 +76,14 @@ def test_a_positional_only_parameter_takes_no_keyword():
             call(x=X, axis=0)
 
 
+def test_a_kernel_is_no_method():
+    class Model:
+        total = tally.kernel(lambda self, x: tally.sum(x))
+
+    with pytest.raises(TypeError, match="no method"):
+        Model().total(X)
+
+
 def test_a_warm_call_runs_no_python():
     bounds = tally.kernel(lambda x, y=1.0: (tally.min(x * y), tally.max(x)))
     bounds(X, axis=0)
@@ -237,6 +245,8 @@ def test_looking_inside():
     assert tally.Kernel.from_source(source)(X, 0.5) == 3
     assert ".entry" in affine.emit("ptx", X, target="sm_90")
     assert "fmul" in affine.emit("llvm", np.ones((4, 4), np.float32), axis=0)
+    with pytest.raises(tally.Error, match="only a GPU has PTX"):
+        affine.emit("ptx", X)
     total = np.zeros((), np.float32)
     affine.preload(X, out=total)
     assert total == 0

@@ -55,6 +55,8 @@ MISTAKES = [
     (lambda x: x * T[0], "pass it as an argument"),
     (lambda x: tally.sum(X, init=tally.sum(x)), "pass it as an argument"),
     (lambda x: (x, X), "pass it as an argument"),
+    (lambda x: x @ x, "for a dot product"),
+    (lambda x: f"{tally.sum(x):.3f}", "no digits yet"),
     (lambda x: tally.sum(x, axis=0), "no axis= inside a kernel"),
     (lambda x: tally.has_inf(x, each=True), "no each= inside a kernel"),
     (lambda x: tally.sum(tally.sum(x)), "given a scalar; tally.broadcast"),

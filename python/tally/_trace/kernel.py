@@ -147,7 +147,9 @@ class TracedKernel(Dispatcher):
         try:
             self._tracer.signature.bind(*arguments, **own)
         except TypeError as error:
-            return f"{self._tracer.name}(): {error}"
+            is_method = "self" in self._tracer.signature.parameters
+            advice = "; a kernel is no method, so it gets no self" if is_method else ""
+            return f"{self._tracer.name}(): {error}{advice}"
         raise AssertionError("the dispatcher refused a call that fits")
 
     def _specialize(

@@ -109,6 +109,14 @@ class NoArray:
     def __len__(self) -> NoReturn:
         fail("a traced value has no len(); use tally.length()")
 
+    def __matmul__(self, other: object) -> NoReturn:
+        fail("a kernel has no @; for a dot product, write tally.sum(a * b)")
+
+    def __format__(self, spec: str) -> str:
+        if spec:
+            fail("a traced value has no digits yet; return it, and format the result")
+        return repr(self)
+
     def __array__(self, *args: object, **kwargs: object) -> NoReturn:
         fail("a traced value is no array; return it from the kernel to get one")
 

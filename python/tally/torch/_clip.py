@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor
 
-from tally.torch._findings import Findings, Named, Overflow, named_parameters
+from tally.torch._findings import Findings, Named, Names, Overflow, named_parameters
 from tally.torch._gradients import gather
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ def clip_grad_norm_(
 def find_overflow(model: Named) -> Overflow | None:
     """The first NaN or Inf in the present gradients. It waits for the device.
 
-    `model` is a module, or its named parameters.
+    `model` is a module, or its parameters, with or without their names.
     """
-    named = list(named_parameters(model))
+    named = named_parameters(model)
     parameters = [parameter for _, parameter in named]
     return gather(parameters).check().overflow(parameters, named)
 
@@ -60,7 +60,7 @@ def to_limit(max_norm: float) -> float:
     return limit
 
 
-def require_finite(findings: Findings, parameters: list[Tensor], names: Named) -> None:
+def require_finite(findings: Findings, parameters: list[Tensor], names: Names) -> None:
     if overflow := findings.overflow(parameters, names):
         raise RuntimeError(
             f"The total norm is non-finite, so it cannot be clipped: {overflow}. "

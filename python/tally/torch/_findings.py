@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from torch import Tensor, nn
 
-Named = nn.Module | Mapping[str, Tensor] | Iterable[tuple[str, Tensor]]
+Named = nn.Module | Mapping[str, Tensor] | Iterable[tuple[str, Tensor] | Tensor]
+Names = Iterable[tuple[str | None, Tensor]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Findings(NamedTuple):
     locate: Callable[[], Site | None]
     """Waits for the device."""
 
-    def overflow(self, parameters: list[Tensor], names: Named) -> Overflow | None:
+    def overflow(self, parameters: list[Tensor], names: Names) -> Overflow | None:
         if not self.found.item():
             return None
         site = self.locate()
@@ -67,13 +68,29 @@ class Findings(NamedTuple):
         if site.position is None:
             return Overflow(kind, rank=site.rank)
         parameter = parameters[site.position]
-        name = next((n for n, p in named_parameters(names) if p is parameter), None)
+        name = next((n for n, p in names if n and p is parameter), None)
         # A complex gradient is read as reals, with one more axis.
         index = site.element and site.element[: parameter.dim()]
         return Overflow(kind, name, index, parameter, site.rank)
 
 
-def named_parameters(names: Named) -> Iterable[tuple[str, Tensor]]:
+def named_parameters(names: Named) -> Names:
+    """Parameters that come alone get None for a name."""
     if isinstance(names, nn.Module):
-        return names.named_parameters()
-    return names.items() if isinstance(names, Mapping) else names
+        return list(names.named_parameters())
+    items: Any = names.items() if isinstance(names, Mapping) else names
+    if isinstance(items, Tensor) or not isinstance(items, Iterable):
+        items = [items]
+    pairs: list[tuple[str | None, Tensor]] = []
+    for item in items:
+        match item:
+            case Tensor():
+                pairs.append((None, item))
+            case (str() as name, Tensor() as parameter):
+                pairs.append((name, parameter))
+            case _:
+                raise TypeError(
+                    "expected a module, its parameters or its named parameters, but "
+                    f"found a {type(item).__name__}"
+                )
+    return pairs

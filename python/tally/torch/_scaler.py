@@ -69,12 +69,7 @@ class GradScaler(torch.amp.GradScaler):
         Several optimizers are clipped by their joint norm, and skip a step together.
         A scaler that is not enabled still clips.
         """
-        # Wrappers of optimizers need not derive from Optimizer.
-        optimizers: list[Any] = (
-            [optimizer] if hasattr(optimizer, "param_groups") else list(optimizer)
-        )
-        if not optimizers:
-            raise ValueError("unscale_and_clip_() needs at least one optimizer")
+        optimizers = _list_optimizers(optimizer)
         gradients = self._gather(optimizers)
         scale = self._begin_unscale(optimizers, gradients) if self._enabled else None
         findings = gradients.clip(scale, to_limit(max_norm), float(norm_type))
@@ -91,7 +86,7 @@ class GradScaler(torch.amp.GradScaler):
         gradients. The name comes from `model`, which is a module or its named
         parameters, or else from an optimizer that was given named parameters.
         """
-        names = list(named_parameters(model))
+        names = named_parameters(model)
         for optimizers, parameters, findings in self._passes.values():
             known = [*names, *_names_in(optimizers)]
             if overflow := findings.overflow(parameters, known):
@@ -172,6 +167,20 @@ class GradScaler(torch.amp.GradScaler):
 
 
 _Pass = tuple[list[Optimizer], list[Tensor], Findings]
+
+
+def _list_optimizers(given: Any) -> list[Optimizer]:
+    # Wrappers of optimizers need not derive from Optimizer.
+    if hasattr(given, "param_groups"):
+        return [given]
+    optimizers = list(given) if isinstance(given, Iterable) else [given]
+    if not optimizers:
+        raise ValueError("unscale_and_clip_() needs at least one optimizer")
+    for optimizer in optimizers:
+        if not hasattr(optimizer, "param_groups"):
+            kind = type(optimizer).__name__
+            raise TypeError(f"unscale_and_clip_() takes optimizers, not a {kind}")
+    return optimizers
 
 
 def _names_in(optimizers: list[Optimizer]) -> Iterator[tuple[str, Tensor]]:

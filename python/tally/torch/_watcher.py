@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import torch
 from torch import Tensor, nn
 from torch.autograd.graph import Node
+from torch.func import debug_unwrap
 
 from tally.torch._batch import Batch, Member, is_readable
 from tally.torch._gradients import move
@@ -60,8 +61,14 @@ class Watcher:
     """
 
     def __init__(self, model: nn.Module, ignore: Iterable[nn.Module] = ()) -> None:
+        if not isinstance(model, nn.Module):
+            raise TypeError(f"a Watcher takes a module, not a {type(model).__name__}")
         self._layers = list(model.named_modules())
         self._ignored = set(ignore)
+        for stranger in self._ignored.difference(model.modules()):
+            raise ValueError(
+                f"ignore has {stranger!r}, which is no module of the model"
+            )
         self._callers = _Callers()
         self._turns = itertools.count()
         self._stamps: dict[torch.device, Tensor] = {}
@@ -172,8 +179,9 @@ class Watcher:
 
     def _inspect(self, tensors: Iterable[Tensor], layer: int, phase: Phase) -> None:
         for whole in tensors:
-            # Of a DTensor, this rank's part.
-            tensor = getattr(whole, "_local_tensor", whole)
+            # Under vmap, the whole batch; and of a DTensor, this rank's part.
+            tensor = debug_unwrap(whole)
+            tensor = getattr(tensor, "_local_tensor", tensor)
             if not is_readable(tensor):
                 continue
             stamp = next(self._turns) * len(self._layers) + layer
