@@ -3,7 +3,7 @@
 
 #include "tools/bench/Outcome.h"
 #include "tools/bench/Rows.h"
-#include "tools/bench/Workload.h"
+#include "tools/bench/TallyContender.h"
 
 #include <span>
 
@@ -25,10 +25,13 @@ public:
 
 private:
   Contender fastestCeiling();
+  const TallyContender &tallyFor(const Task &task, const std::string &schedule);
 
   std::unique_ptr<Platform> platform;
   bool withPeers;
-  std::map<const Job *, std::optional<Contender>> compiled;
+  /// By task and schedule.
+  std::map<std::pair<const Task *, std::string>, std::optional<TallyContender>>
+      compiled;
   /// The position of the fastest, by traffic and the logarithm of the bytes.
   std::map<std::pair<Traffic, int>, size_t> ceilingChoices;
   std::unique_ptr<Workload> workload;

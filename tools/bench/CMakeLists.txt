@@ -1,9 +1,13 @@
 find_package(CLI11 2.1 REQUIRED CONFIG)
 
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.mlir)
 foreach(example rms_norm softmax statistics)
-  set(path ${PROJECT_SOURCE_DIR}/examples/${example}.mlir)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} ${example})
+  list(APPEND kernels ${PROJECT_SOURCE_DIR}/examples/${example}.mlir)
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernels})
+foreach(path IN LISTS kernels)
+  cmake_path(GET path STEM name)
+  file(READ ${path} ${name})
 endforeach()
 configure_file(Examples.h.in Examples.h @ONLY)
 
@@ -14,8 +18,10 @@ add_executable(tally-bench
   Reference.cpp
   Report.cpp
   Rows.cpp
+  Scratch.cpp
   Supervisor.cpp
   TallyContender.cpp
+  Target.cpp
   Workload.cpp
   cpu/Ceilings.cpp
   cpu/CpuPlatform.cpp
@@ -23,6 +29,7 @@ add_executable(tally-bench
   latency/WarmCalls.cpp
   tasks/Clip.cpp
   tasks/Flat.cpp
+  tasks/Fused.cpp
   tasks/Models.cpp
   tasks/SampledWorkload.cpp
   tasks/Stages.cpp
@@ -49,13 +56,20 @@ set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
 
 add_library(TallyBenchKernels OBJECT
   gpu/Ceilings.cu
+  gpu/FusedPeers.cu
   gpu/HandWrittenPeers.cu
   gpu/LibraryPeers.cu
+  gpu/ReproduciblePeer.cu
   gpu/SegmentPeer.cu
   gpu/ThrustPeer.cu)
 set_target_properties(TallyBenchKernels PROPERTIES CUDA_STANDARD 17)
 target_compile_definitions(TallyBenchKernels PRIVATE
   THRUST_FORCE_32_BIT_OFFSET_TYPE)
+
+# CUB's reproducible sum is newer than the CUB of CUDA 13.0.
+file(GLOB pinned_cccl
+  ${PROJECT_SOURCE_DIR}/build/venv/lib/python*/site-packages/nvidia/cu13/include/cccl)
+target_include_directories(TallyBenchKernels BEFORE PRIVATE ${pinned_cccl})
 
 find_package(CUDAToolkit REQUIRED)
 target_sources(tally-bench PRIVATE gpu/BareLaunches.cpp gpu/GpuPlatform.cpp)

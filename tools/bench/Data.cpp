@@ -4,6 +4,7 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -29,6 +30,33 @@ uint64_t floatBits(DType dtype, double value) {
   bool inexact = false;
   rounded.convert(semanticsOf(dtype), APFloat::rmNearestTiesToEven, &inexact);
   return rounded.bitcastToAPInt().getZExtValue();
+}
+
+std::vector<Occurrences> occurrencesIn(const Data &data) {
+  uint64_t length = data.period.size();
+  std::vector<Occurrences> all;
+  all.reserve(length + data.planted.size());
+  for (uint64_t i = 0; i < length; ++i)
+    all.push_back(
+        {data.period[i], i, llvm::divideCeil(data.count - i, length)});
+  for (auto [index, bits] : data.planted) {
+    Occurrences &replaced = all[index % length];
+    --replaced.times;
+    if (replaced.firstIndex == index)
+      replaced.firstIndex += length;
+    all.push_back({bits, index, 1});
+  }
+  std::erase_if(all, [](const Occurrences &some) { return some.times == 0; });
+  return all;
+}
+
+Data sliceOf(const Data &data, uint64_t first, uint64_t count) {
+  Data slice{data.dtype, count, data.period, {}};
+  std::ranges::rotate(slice.period,
+                      slice.period.begin() + first % slice.period.size());
+  for (auto [index, bits] : data.planted)
+    slice.planted[index - first] = bits;
+  return slice;
 }
 
 /// The bits of values at or beyond both ends of the random ones.

@@ -24,6 +24,19 @@ struct Data {
   std::map<uint64_t, uint64_t> planted;
 };
 
+/// Equal elements of an array, at the same place in its period.
+struct Occurrences {
+  uint64_t bits = 0;
+  uint64_t firstIndex = 0;
+  uint64_t times = 0;
+};
+
+/// Covers each element once.
+std::vector<Occurrences> occurrencesIn(const Data &data);
+
+/// `count` elements from `first`, among which are all that are planted.
+Data sliceOf(const Data &data, uint64_t first, uint64_t count);
+
 /// Floats are uniform in [-1, 3], so that a sum which misses some is off.
 /// Integers lie strictly between the least and the greatest value of their
 /// type, and unsigned ones leave the top bit clear.

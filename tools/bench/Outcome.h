@@ -26,11 +26,13 @@ struct Outcome {
   /// Why the status is not Ok.
   std::string reason;
   std::string device;
+  std::string peerVersions;
   /// Tally's time, and some of what makes it up.
   std::optional<double> seconds;
   std::vector<Timing> parts;
   std::optional<Timing> ceiling;
   std::vector<Timing> peers;
+  std::optional<size_t> scratchBytes;
 
   void set(Status newStatus, const std::string &why) {
     status = newStatus;

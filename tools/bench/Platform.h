@@ -50,6 +50,9 @@ public:
   virtual std::vector<Contender> peers(const Work &work) = 0;
   /// For f32 sums of `a`, by i64 offsets in `b`, into `out`.
   virtual std::vector<Contender> segmentPeers(uint64_t segments) = 0;
+  virtual std::vector<Contender> fusedPeers(Fused kernel, uint64_t count) = 0;
+  /// The versions of the libraries behind the peers.
+  virtual std::string peerVersions() const = 0;
 
   /// The driver calls that start the same kernels as `launches`, and no more.
   virtual std::function<void()>
@@ -80,8 +83,8 @@ public:
   using Error::Error;
 };
 
-std::unique_ptr<Platform> openCpuPlatform(unsigned threads);
-std::unique_ptr<Platform> openGpuPlatform();
+std::unique_ptr<Platform> openCpuPlatform(unsigned threads, size_t bufferBytes);
+std::unique_ptr<Platform> openGpuPlatform(size_t bufferBytes);
 
 } // namespace tally::bench
 

@@ -4,20 +4,12 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <cmath>
 #include <cstring>
 
 namespace tally::bench {
 namespace {
-
-/// Equal elements of an array.
-struct Occurrences {
-  uint64_t bits = 0;
-  uint64_t firstIndex = 0;
-  uint64_t times = 0;
-};
 
 /// Counts of the elements that are not finite, and totals over the others.
 struct Summary {
@@ -28,24 +20,6 @@ struct Summary {
 };
 
 } // namespace
-
-static std::vector<Occurrences> occurrencesIn(const Data &data) {
-  uint64_t length = data.period.size();
-  std::vector<Occurrences> all;
-  all.reserve(length + data.planted.size());
-  for (uint64_t i = 0; i < length; ++i)
-    all.push_back(
-        {data.period[i], i, llvm::divideCeil(data.count - i, length)});
-  for (auto [index, bits] : data.planted) {
-    Occurrences &replaced = all[index % length];
-    --replaced.times;
-    if (replaced.firstIndex == index)
-      replaced.firstIndex += length;
-    all.push_back({bits, index, 1});
-  }
-  std::erase_if(all, [](const Occurrences &some) { return some.times == 0; });
-  return all;
-}
 
 static Summary summarize(const Data &data) {
   Summary total;

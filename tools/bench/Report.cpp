@@ -29,43 +29,10 @@ static double gigabytesPerSecond(const Job &job, double seconds) {
   return job.row.task->facts().movedBytes / seconds / 1e9;
 }
 
-/// Only right results under the default schedule get a verdict, and only if the
-/// peer that the target names was timed.
-static std::optional<bool> metTarget(const Job &job, const Outcome &outcome) {
-  if (outcome.status != Status::Ok || !outcome.seconds || !job.schedule.empty())
-    return std::nullopt;
-  const Target &target = job.row.target;
-  auto peer = std::ranges::find(outcome.peers, target.peer, &Timing::name);
-  if ((target.timesPeer || target.mostSecondsOverPeer) &&
-      peer == outcome.peers.end())
-    return std::nullopt;
-
-  std::vector<double> limits;
-  if (target.percentOfCeiling && outcome.ceiling)
-    limits.push_back(outcome.ceiling->seconds * 100 / *target.percentOfCeiling);
-  if (target.timesPeer)
-    limits.push_back(peer->seconds / *target.timesPeer);
-  if (target.mostSeconds)
-    limits.push_back(*target.mostSeconds);
-  if (target.mostSecondsOverPeer)
-    limits.push_back(peer->seconds + *target.mostSecondsOverPeer);
-  if (limits.empty())
-    return std::nullopt;
-  return *outcome.seconds <= std::ranges::min(limits);
-}
-
-static std::string describe(const Target &target) {
-  std::vector<std::string> parts;
-  if (target.percentOfCeiling)
-    parts.push_back(formatv("{0:F0}%", *target.percentOfCeiling));
-  if (target.timesPeer)
-    parts.push_back(formatv("{0:F2}x {1}", *target.timesPeer, target.peer));
-  if (target.mostSeconds)
-    parts.push_back(formatv("{0:F0} ms", *target.mostSeconds * 1e3));
-  if (target.mostSecondsOverPeer)
-    parts.push_back(
-        formatv("{0:F0} us over", *target.mostSecondsOverPeer * 1e6));
-  return llvm::join(parts, ", ");
+/// Only right results under the default schedule get verdicts.
+static std::vector<Verdict> verdictsOn(const Job &job, const Outcome &outcome) {
+  bool counts = outcome.status == Status::Ok && job.schedule.empty();
+  return judge(job.row.target, counts ? outcome : Outcome());
 }
 
 static void printTimes(llvm::raw_ostream &os, const Job &job,
@@ -78,12 +45,18 @@ static void printTimes(llvm::raw_ostream &os, const Job &job,
   if (!job.schedule.empty())
     return;
 
-  std::optional<bool> met = metTarget(job, outcome);
+  std::vector<Verdict> verdicts = verdictsOn(job, outcome);
+  std::optional<bool> met = allMet(verdicts);
   const char *verdict = met.value_or(false) ? "met" : "missed";
-  os << formatv("  {0,-14} {1,-7}", describe(job.row.target),
-                met ? verdict : "");
+  os << formatv(
+      "  {0,-14} {1,-7}",
+      llvm::join(llvm::map_range(verdicts, std::mem_fn(&Verdict::target)),
+                 ", "),
+      met ? verdict : "");
   if (ceiling)
     os << formatv("{0,7:F1}", gigabytesPerSecond(job, ceiling->seconds));
+  if (job.row.target.scratchUnder && outcome.scratchBytes)
+    os << formatv("  scratch {0:F1} KiB", *outcome.scratchBytes / 1024.0);
   for (const Timing &part : outcome.parts)
     os << formatv("  {0} {1:F1} ms", part.name, part.seconds * 1e3);
   for (const Timing &peer : outcome.peers) {
@@ -99,7 +72,7 @@ static void printTimes(llvm::raw_ostream &os, const Job &job,
 static void printLine(llvm::raw_ostream &os, const Job &job,
                       const Outcome &outcome) {
   if (job.schedule.empty())
-    os << formatv("{0,-31}", job.row.name);
+    os << formatv("{0,-35}", job.row.name);
   if (outcome.seconds)
     printTimes(os, job, outcome, *outcome.seconds);
   if (!job.schedule.empty())
@@ -115,19 +88,14 @@ static std::string jsonText(const std::string &text) {
   return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
-static llvm::json::Value toJson(const Target &target) {
-  bool namesPeer = target.timesPeer || target.mostSecondsOverPeer;
-  return llvm::json::Object{
-      {"percent_of_ceiling", target.percentOfCeiling},
-      {"peer", namesPeer ? std::optional(target.peer) : std::nullopt},
-      {"times_peer", target.timesPeer},
-      {"most_seconds", target.mostSeconds},
-      {"most_seconds_over_peer", target.mostSecondsOverPeer}};
-}
-
 static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
   Facts facts = job.row.task->facts();
-  llvm::json::Object row{{"name", job.row.name},
+  std::vector<Verdict> verdicts = verdictsOn(job, outcome);
+  llvm::json::Object targets;
+  for (const Verdict &verdict : verdicts)
+    targets[verdict.target] = verdict.met;
+  llvm::json::Object row{{"id", job.row.id},
+                         {"name", job.row.name},
                          {"kernel", facts.kernel},
                          {"dtype", std::string(nameOf(facts.dtype))},
                          {"elements", facts.elements},
@@ -136,8 +104,8 @@ static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
                          {"axis", facts.axis},
                          {"segments", facts.segments},
                          {"status", statusName(outcome.status)},
-                         {"target", toJson(job.row.target)},
-                         {"met", metTarget(job, outcome)}};
+                         {"targets", std::move(targets)},
+                         {"met", allMet(verdicts)}};
   if (!job.schedule.empty())
     row["schedule"] = jsonText(job.schedule);
   if (outcome.status != Status::Ok)
@@ -156,6 +124,8 @@ static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
     return fields;
   };
   row["device"] = jsonText(outcome.device);
+  row["peer_versions"] = outcome.peerVersions;
+  row["scratch_bytes"] = outcome.scratchBytes;
   row["tally"] = speed({"Tally", *outcome.seconds});
   if (outcome.ceiling)
     row["ceiling"] = speed(*outcome.ceiling);
@@ -172,7 +142,7 @@ void Report::begin(unsigned cpuThreads) const {
 
 void Report::addDevice(const std::string &description) const {
   table() << description << "\n"
-          << formatv("{0,-31}{1,10}{2,8}{3,8}  {4,-22}{5,7}  {6}\n", "row",
+          << formatv("{0,-35}{1,10}{2,8}{3,8}  {4,-22}{5,7}  {6}\n", "row",
                      "time, us", "GB/s", "share", "target", "ceiling",
                      "peer's share (Tally's speed-up)");
   llvm::outs().flush();

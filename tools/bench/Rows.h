@@ -1,21 +1,12 @@
 #ifndef TALLY_TOOLS_BENCH_ROWS_H
 #define TALLY_TOOLS_BENCH_ROWS_H
 
-#include "tools/bench/Outcome.h"
+#include "tools/bench/Target.h"
 #include "tools/bench/Task.h"
 
 namespace tally::bench {
 
 enum class Processor : uint8_t { Gpu, Cpu };
-
-/// The least speed that a row should reach.
-struct Target {
-  std::optional<double> percentOfCeiling = std::nullopt;
-  std::optional<double> timesPeer = std::nullopt;
-  std::string peer = cubName;
-  std::optional<double> mostSeconds = std::nullopt;
-  std::optional<double> mostSecondsOverPeer = std::nullopt;
-};
 
 struct Job;
 
@@ -23,10 +14,16 @@ struct Job;
 using Probe = void (*)(const Job &, Platform &, Outcome &);
 
 struct Row {
+  /// The group that docs/performance.md shows it in, such as G1.
+  std::string id;
   std::string name;
   Processor processor = Processor::Cpu;
   std::shared_ptr<const Task> task;
+  /// See Platform::bufferBytes.
+  size_t bufferBytes = 0;
   Target target;
+  /// The same work on whole arrays, for a row that takes a slice of them.
+  std::shared_ptr<const Task> aligned = nullptr;
   /// Null for a row that is timed beside a ceiling.
   Probe probe = nullptr;
 };

@@ -33,7 +33,7 @@ public:
   void run();
 
 private:
-  std::span<const Job> nextJobsOfOneProcessor() const;
+  std::span<const Job> nextJobsOfOnePlatform() const;
   [[noreturn]] void work() noexcept;
   void finishJob(const Outcome &outcome);
   void finishJob(Status status, const std::string &reason);
@@ -64,10 +64,11 @@ void Supervisor::finishJob(Status status, const std::string &reason) {
   finishJob(outcome);
 }
 
-std::span<const Job> Supervisor::nextJobsOfOneProcessor() const {
+std::span<const Job> Supervisor::nextJobsOfOnePlatform() const {
   std::span<const Job> rest = jobs.subspan(progress.jobsDone);
   return {rest.begin(), std::ranges::find_if(rest, [&](const Job &job) {
-            return job.row.processor != rest.front().row.processor;
+            return job.row.processor != rest.front().row.processor ||
+                   job.row.bufferBytes != rest.front().row.bufferBytes;
           })};
 }
 
@@ -75,12 +76,13 @@ std::span<const Job> Supervisor::nextJobsOfOneProcessor() const {
 /// device might not survive.
 void Supervisor::work() noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  std::span<const Job> mine = nextJobsOfOneProcessor();
+  std::span<const Job> mine = nextJobsOfOnePlatform();
   std::unique_ptr<Platform> platform;
   try {
-    platform = mine.front().row.processor == Processor::Gpu
-                   ? openGpuPlatform()
-                   : openCpuPlatform(settings.cpuThreads);
+    const Row &row = mine.front().row;
+    platform = row.processor == Processor::Gpu
+                   ? openGpuPlatform(row.bufferBytes)
+                   : openCpuPlatform(settings.cpuThreads, row.bufferBytes);
   } catch (const Error &error) {
     bool absent = dynamic_cast<const Unavailable *>(&error) != nullptr;
     for (size_t i = 0; i < mine.size(); ++i)

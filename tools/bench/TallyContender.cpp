@@ -1,6 +1,7 @@
 #include "tools/bench/TallyContender.h"
 
 #include "compiler/jit/Kernel.h"
+#include "tools/bench/Scratch.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -20,29 +21,33 @@ static std::vector<Number> decode(const std::vector<DType> &types,
   return values;
 }
 
-Contender compileTally(const Job &job, const Platform &platform) {
-  std::shared_ptr<const Task> task = job.row.task;
-  Kernel kernel = task->kernel();
-  if (!job.schedule.empty())
-    kernel = withSchedule(kernel, job.schedule);
+TallyContender compileTally(const Task &task, const std::string &schedule,
+                            const Platform &platform) {
+  Kernel kernel = task.kernel();
+  if (!schedule.empty())
+    kernel = withSchedule(kernel, schedule);
 
   // The results that the task leaves out each get a word of Operands::results.
   const Device &device = *platform.device;
-  size_t placed = task->call(device, platform.operandsAt(0)).results.size();
+  size_t placed = task.call(device, platform.operandsAt(0)).results.size();
   std::vector<DType> scalars;
   for (const Parameter &result :
        llvm::drop_begin(kernel.signature().results, placed))
     scalars.push_back(result.dtype);
 
-  auto launch = [=, &device, &platform](const Operands &operands) {
-    Call call = task->call(device, operands);
+  auto callOn = [=, &task, &device](const Operands &operands) {
+    Call call = task.call(device, operands);
     for (auto [i, dtype] : llvm::enumerate(scalars))
       call.results.emplace_back(
           View{&device, operands.results + i * sizeof(uint64_t), dtype, {}});
-    kernel.launch(*platform.stream, call);
+    return call;
+  };
+  auto launch = [=, &platform](const Operands &operands) {
+    kernel.launch(*platform.stream, callOn(operands));
   };
   launch(platform.operandsAt(0));
-  return {"Tally", launch, std::bind_front(decode, scalars)};
+  return {{"Tally", launch, std::bind_front(decode, scalars)},
+          scratchOf(kernel, callOn(platform.operandsAt(0)), *platform.device)};
 }
 
 } // namespace tally::bench

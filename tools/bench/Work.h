@@ -58,14 +58,20 @@ struct Work {
   }
 };
 
+/// The kernels in kernels/ that no schedule was tuned on. They read f32 arrays
+/// from Operands::a and b, and a mask from `out`.
+enum class Fused : uint8_t { Cosine, MaskedError, LogSumExp };
+
 /// The scale of `scale_check`, passed at run time. It changes every element,
 /// yet repeating it drives none to zero or Inf.
 inline constexpr float scale = -1;
 
 /// The peers that the targets of GPU rows refer to.
 inline constexpr const char *cubName = "CUB";
+inline constexpr const char *reproducibleName = "reproducible CUB";
 inline constexpr const char *thrustName = "thrust::reduce";
 inline constexpr const char *bareName = "bare launches";
+inline constexpr const char *alignedName = "aligned";
 
 /// Room for the scalar results of one launch.
 inline constexpr size_t resultBytes = 256;

@@ -6,7 +6,6 @@ static constexpr size_t maxCopies = 256;
 static constexpr size_t minSamples = 5;
 static constexpr size_t maxSamples = 15;
 static constexpr double secondsToSample = 0.03;
-static constexpr std::byte poison{0xA5};
 
 /// The replays take turns, so that a machine whose speed drifts treats them
 /// alike.
@@ -47,13 +46,16 @@ size_t Workload::pickFastest(const std::vector<Contender> &ceilings) {
 }
 
 Measurement Workload::timeAndCheck(const Contender &contender,
-                                   const Contender *ceiling) {
+                                   const Contender *ceiling,
+                                   const Contender *baseline) {
   std::vector<Platform::Replay> replays = {record(contender, slotBytes)};
   if (ceiling)
     replays.push_back(record(*ceiling, ceilingWork.tensorBytes()));
+  if (baseline)
+    replays.push_back(record(*baseline, slotBytes));
   std::vector<double> seconds = medianSeconds(replays, copies);
-  return {seconds.front(), ceiling ? seconds.back() : 0,
-          check(contender, replays.front())};
+  return {seconds.front(), ceiling ? seconds[1] : 0,
+          baseline ? seconds.back() : 0, check(contender, replays.front())};
 }
 
 std::string Workload::checkOneLaunch(const Contender &contender) {

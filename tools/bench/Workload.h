@@ -11,8 +11,9 @@ namespace tally::bench {
 struct Measurement {
   /// The median time of one launch.
   double seconds = 0;
-  /// The same for the ceiling that took turns with it, if any.
+  /// The same for those that took turns with it, if any.
   double ceilingSeconds = 0;
+  double baselineSeconds = 0;
   /// What was wrong with the results, or empty.
   std::string mistake;
 };
@@ -27,9 +28,11 @@ public:
   /// The position of the fastest of these ceilings, whose results mean nothing.
   size_t pickFastest(const std::vector<Contender> &ceilings);
 
-  /// Times the contender, then checks the very launches that were timed.
+  /// Times the contender, then checks the very launches that were timed. The
+  /// other two are only timed.
   Measurement timeAndCheck(const Contender &contender,
-                           const Contender *ceiling = nullptr);
+                           const Contender *ceiling = nullptr,
+                           const Contender *baseline = nullptr);
 
   /// For a workload that writes no tensor.
   std::string checkOneLaunch(const Contender &contender);
@@ -58,6 +61,8 @@ protected:
   std::string checkScalars(const Contender &contender,
                            llvm::ArrayRef<ExpectedScalar> expected);
   bool slotsAreEqual(const std::byte *buffer);
+
+  static constexpr std::byte poison{0xA5};
 
   Platform &platform;
   const size_t slotBytes;

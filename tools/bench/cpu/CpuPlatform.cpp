@@ -8,8 +8,8 @@ namespace {
 
 class CpuPlatform : public Platform {
 public:
-  explicit CpuPlatform(unsigned threads)
-      : Platform(openCpu(threads), size_t(1) << 30), team(threads) {}
+  CpuPlatform(unsigned threads, size_t bufferBytes)
+      : Platform(openCpu(threads), bufferBytes), team(threads) {}
 
   void set(std::byte *to, std::byte value, size_t bytes) override {
     stream->synchronize();
@@ -37,6 +37,8 @@ public:
   /// NumPy and PyTorch are timed by cpu_peers.py.
   std::vector<Contender> peers(const Work &) override { return {}; }
   std::vector<Contender> segmentPeers(uint64_t) override { return {}; }
+  std::vector<Contender> fusedPeers(Fused, uint64_t) override { return {}; }
+  std::string peerVersions() const override { return ""; }
 
   std::function<void()> bareLaunches(const std::function<void()> &) override {
     throw Error("the CPU has no driver");
@@ -48,8 +50,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Platform> openCpuPlatform(unsigned threads) {
-  return std::make_unique<CpuPlatform>(threads);
+std::unique_ptr<Platform> openCpuPlatform(unsigned threads,
+                                          size_t bufferBytes) {
+  return std::make_unique<CpuPlatform>(threads, bufferBytes);
 }
 
 } // namespace tally::bench

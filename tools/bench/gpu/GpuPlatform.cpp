@@ -25,8 +25,8 @@ unsigned attribute(cudaDeviceAttr which) {
 /// they can share memory and a stream.
 class GpuPlatform : public Platform {
 public:
-  explicit GpuPlatform(std::shared_ptr<Device> opened)
-      : Platform(std::move(opened), size_t(2) << 30) {
+  GpuPlatform(std::shared_ptr<Device> opened, size_t bufferBytes)
+      : Platform(std::move(opened), bufferBytes) {
     gpu.stream = static_cast<cudaStream_t>(stream->nativeHandle());
     gpu.residentThreads = attribute(cudaDevAttrMultiProcessorCount) *
                           attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
@@ -73,14 +73,23 @@ public:
   std::vector<Contender> peers(const Work &work) override {
     std::vector<Contender> all = libraryPeers(work, gpu);
     llvm::append_range(all, handWrittenPeers(work, gpu));
-    if (work.op == Op::Sum && work.dtype == DType::F32)
+    if (work.op == Op::Sum && work.dtype == DType::F32) {
+      if (std::has_single_bit(work.count))
+        llvm::append_range(all, reproducibleSum(work.count, gpu));
       llvm::append_range(all, thrustSums(work.count, gpu));
+    }
     return all;
   }
 
   std::vector<Contender> segmentPeers(uint64_t segments) override {
     return {cubSegmentedSum(segments, gpu)};
   }
+
+  std::vector<Contender> fusedPeers(Fused kernel, uint64_t count) override {
+    return {cubFused(kernel, count, gpu)};
+  }
+
+  std::string peerVersions() const override { return cudaVersions(); }
 
   std::function<void()>
   bareLaunches(const std::function<void()> &launches) override {
@@ -132,7 +141,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Platform> openGpuPlatform() {
+std::unique_ptr<Platform> openGpuPlatform(size_t bufferBytes) {
   std::shared_ptr<Device> device;
   try {
     device = openCuda();
@@ -140,7 +149,7 @@ std::unique_ptr<Platform> openGpuPlatform() {
     throw Unavailable(error.what());
   }
   check(cudaSetDevice(0), "starting the CUDA runtime");
-  return std::make_unique<GpuPlatform>(std::move(device));
+  return std::make_unique<GpuPlatform>(std::move(device), bufferBytes);
 }
 
 } // namespace tally::bench

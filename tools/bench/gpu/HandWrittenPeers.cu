@@ -69,6 +69,8 @@ Contender threadPerElement(const Work &work, const Gpu &gpu) {
 } // namespace
 
 std::vector<Contender> handWrittenPeers(const Work &work, const Gpu &gpu) {
+  if (work.count % threads != 0)
+    return {};
   if (work.traffic() == Traffic::TwoReadsOneWrite)
     return {withCombiner(work, [&](auto element, auto combiner) {
       return threadPerElement<decltype(element), decltype(combiner)>(work, gpu);

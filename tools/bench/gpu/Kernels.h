@@ -1,5 +1,6 @@
-// The CUDA C++ kernels of the benchmark. They take tensors of a whole number of
-// 32 KiB, and of fewer than 2^31 elements.
+// The CUDA C++ kernels of the benchmark. They take tensors of fewer than 2^32
+// elements, and all but CUB's own reductions and transforms need a whole number
+// of 32 KiB.
 
 #ifndef TALLY_TOOLS_BENCH_GPU_KERNELS_H
 #define TALLY_TOOLS_BENCH_GPU_KERNELS_H
@@ -34,6 +35,15 @@ std::vector<Contender> handWrittenPeers(const Work &work, const Gpu &gpu);
 
 /// CUB's kernels for `work`, if there are any.
 std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu);
+
+/// CUB's f32 sum with the same bits on every GPU, if this CUB has it.
+std::vector<Contender> reproducibleSum(uint64_t count, const Gpu &gpu);
+
+/// The same work as the kernel, in one transform and reduction of CUB's.
+Contender cubFused(Fused kernel, uint64_t count, const Gpu &gpu);
+
+/// See Platform::peerVersions.
+std::string cudaVersions();
 
 /// See Platform::segmentPeers.
 Contender cubSegmentedSum(uint64_t segments, const Gpu &gpu);

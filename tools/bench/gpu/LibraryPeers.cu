@@ -6,6 +6,7 @@
 
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>
+#include <cub/version.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
 #include <cstring>
@@ -73,7 +74,7 @@ Contender sum(const Work &work, const Gpu &gpu) {
                    [=](const Operands &x, size_t &bytes) {
                      return DeviceReduce::Sum(gpu.scratch, bytes, as<T>(x.a),
                                               as<Total>(x.results),
-                                              int(work.count), gpu.stream);
+                                              unsigned(work.count), gpu.stream);
                    });
   } else {
     return transformReduce<T, float>(work, gpu, Widen(), cuda::std::plus<>(),
@@ -197,7 +198,10 @@ std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu) {
       return transform<decltype(element), decltype(combiner)>(work, gpu);
     })};
   case Op::Statistics:
-    return {reduceStates<float, Statistics>(work, gpu)};
+    if (work.tensorBytes() % sizeof(Pack<float>) != 0)
+      return {};
+    return {isF32 ? reduceStates<float, Statistics>(work, gpu)
+                  : reduceStates<__nv_bfloat16, Statistics>(work, gpu)};
   case Op::Health:
     return {isF32 ? reduceStates<float, Health>(work, gpu)
                   : reduceStates<__nv_bfloat16, Health>(work, gpu)};
@@ -208,6 +212,13 @@ std::vector<Contender> libraryPeers(const Work &work, const Gpu &gpu) {
     return {isF32 ? norm<float>(work, gpu) : norm<__nv_bfloat16>(work, gpu)};
   }
   throw Error("unknown op");
+}
+
+std::string cudaVersions() {
+  using std::to_string;
+  return "CUDA " + to_string(CUDART_VERSION / 1000) + "." +
+         to_string(CUDART_VERSION % 1000 / 10) + ", CUB " +
+         to_string(CUB_MAJOR_VERSION) + "." + to_string(CUB_MINOR_VERSION);
 }
 
 } // namespace tally::bench

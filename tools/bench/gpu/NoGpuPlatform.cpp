@@ -4,7 +4,7 @@
 
 namespace tally::bench {
 
-std::unique_ptr<Platform> openGpuPlatform() {
+std::unique_ptr<Platform> openGpuPlatform(size_t) {
   throw Unavailable("built without nvcc, which the ceilings and peers need");
 }
 

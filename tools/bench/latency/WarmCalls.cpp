@@ -69,13 +69,14 @@ static void timeQueuing(const Contender &tally, const Task &task,
 }
 
 void timeLaunch(const Job &job, Platform &platform, Outcome &outcome) {
-  timeQueuing(compileTally(job, platform), *job.row.task, platform, outcome);
+  timeQueuing(compileTally(*job.row.task, "", platform), *job.row.task,
+              platform, outcome);
 }
 
 void timeOneLine(const Job &job, Platform &platform, Outcome &outcome) {
   void *stream = platform.stream->nativeHandle();
   uint64_t count = job.row.task->facts().elements;
-  Contender tally = compileTally(job, platform);
+  Contender tally = compileTally(*job.row.task, "", platform);
   tally.launch = [&](const Operands &operands) {
     lib::sum(cudaStream(stream), std::span(asFloats(operands.a), count),
              out(asFloats(operands.results)));

@@ -48,13 +48,27 @@ static bool looksForFaults(Op op) {
       op);
 }
 
+static Work workOn(Slice slice, Work whole) {
+  whole.count -= slice != Slice::Whole;
+  return whole;
+}
+
+static uint64_t firstOf(Slice slice) { return slice == Slice::AllButFirst; }
+
+static Operands operandsOf(Slice slice, DType dtype, const Operands &whole) {
+  size_t bytes = firstOf(slice) * bytesOf(dtype);
+  if (bytes == 0)
+    return whole;
+  return {whole.a + bytes, whole.b + bytes, whole.out + bytes, whole.results};
+}
+
 namespace {
 
 /// Checks every result, and every bit of a written tensor.
 class FlatWorkload : public Workload {
 public:
-  FlatWorkload(Platform &platform, Work work)
-      : Workload(platform, work.tensorBytes(), work), work(work),
+  FlatWorkload(Platform &platform, Work work, Slice slice)
+      : Workload(platform, work.tensorBytes(), work), work(work), slice(slice),
         b(randomData(work.dtype, work.count, /*seed=*/2)) {
     Data a = randomData(work.dtype, work.count, /*seed=*/1);
     if (work.traffic() == Traffic::Read)
@@ -68,7 +82,14 @@ public:
       fill(buffers.b, b);
   }
 
-  std::vector<Contender> peers() override { return platform.peers(work); }
+  std::vector<Contender> peers() override {
+    std::vector<Contender> all = platform.peers(workOn(slice, work));
+    for (Contender &peer : all)
+      peer.launch = [this, launch = peer.launch](const Operands &whole) {
+        launch(operandsOf(slice, work.dtype, whole));
+      };
+    return all;
+  }
 
 private:
   /// Inputs, and the right results for them.
@@ -79,7 +100,8 @@ private:
   };
 
   Case makeCase(Data a) const {
-    std::vector<ExpectedScalar> scalars = expectedScalars(work.op, a);
+    std::vector<ExpectedScalar> scalars = expectedScalars(
+        work.op, sliceOf(a, firstOf(slice), workOn(slice, work).count));
     std::vector<std::byte> written;
     if (work.traffic() != Traffic::Read)
       written = pack(work.dtype, expectedPeriod(work.op, a, b));
@@ -117,14 +139,33 @@ private:
   bool tensorIsRight(const Case &input) {
     std::byte *written =
         work.traffic() == Traffic::InPlace ? buffers.a : buffers.out;
+    if (!slotsAreEqual(written) ||
+        (slice != Slice::Whole && !checkAndFillGap(input, written)))
+      return false;
     std::vector<std::byte> period(input.writtenPeriod.size());
     platform.stream->download(period.data(), written, period.size());
     return period == input.writtenPeriod &&
-           platform.repeats(written, period.size(), slotBytes) &&
-           slotsAreEqual(written);
+           platform.repeats(written, period.size(), slotBytes);
   }
 
+  /// Whether the element outside the slice is untouched. It then gets the value
+  /// that makes the tensor periodic.
+  bool checkAndFillGap(const Case &input, std::byte *written) {
+    uint64_t index = slice == Slice::AllButFirst ? 0 : work.count - 1;
+    size_t inPeriod = index % input.a.period.size();
+    size_t size = bytesOf(work.dtype);
+    std::vector<std::byte> found(size);
+    platform.stream->download(found.data(), written + index * size, size);
+    platform.stream->upload(written + index * size,
+                            &input.writtenPeriod[inPeriod * size], size);
+    return found == (work.traffic() == Traffic::InPlace
+                         ? pack(work.dtype, {input.a.period[inPeriod]})
+                         : std::vector(size, poison));
+  }
+
+  /// On the whole arrays.
   Work work;
+  Slice slice;
   Data b;
   /// The first is timed. A second has NaN and Inf, for ops that look for them.
   std::vector<Case> cases;
@@ -134,20 +175,25 @@ private:
 
 class FlatTask : public Task {
 public:
-  explicit FlatTask(Work work) : work(work) {}
+  FlatTask(Work whole, Slice slice)
+      : whole(whole), slice(slice), work(workOn(slice, whole)) {}
 
   Facts facts() const override {
     return {kernelName(work.op), work.dtype, work.count, work.movedBytes()};
   }
 
   Kernel kernel() const override {
+    if (work.op == Op::Statistics && work.dtype == DType::BF16)
+      return Kernel::fromSource(examples::statisticsBF16,
+                                "tools/bench/kernels/statistics_bf16.mlir");
     if (work.op == Op::Statistics)
       return Kernel::fromSource(examples::statistics,
                                 "examples/statistics.mlir");
     return Kernel::fromLibrary(kernelName(work.op), work.dtype);
   }
 
-  Call call(const Device &device, const Operands &operands) const override {
+  Call call(const Device &device, const Operands &arrays) const override {
+    Operands operands = operandsOf(slice, work.dtype, arrays);
     auto tensor = [&](std::byte *data) {
       return View{&device, data, work.dtype, {work.count}};
     };
@@ -159,17 +205,19 @@ public:
   }
 
   std::unique_ptr<Workload> load(Platform &platform) const override {
-    return std::make_unique<FlatWorkload>(platform, work);
+    return std::make_unique<FlatWorkload>(platform, whole, slice);
   }
 
 private:
+  Work whole;
+  Slice slice;
   Work work;
 };
 
 } // namespace
 
-std::shared_ptr<Task> flatTask(Work work) {
-  return std::make_shared<FlatTask>(work);
+std::shared_ptr<Task> flatTask(Work work, Slice slice) {
+  return std::make_shared<FlatTask>(work, slice);
 }
 
 } // namespace tally::bench

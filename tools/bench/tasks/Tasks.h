@@ -12,8 +12,13 @@ inline Scalar f32Scalar(float value) {
   return {DType::F32, std::bit_cast<uint32_t>(value)};
 }
 
+/// The part of each array that a task takes.
+enum class Slice : uint8_t { Whole, AllButLast, AllButFirst };
+
 /// One dense row.
-std::shared_ptr<Task> flatTask(Work work);
+std::shared_ptr<Task> flatTask(Work work, Slice slice = Slice::Whole);
+
+std::shared_ptr<Task> fusedTask(Fused kernel, uint64_t count);
 
 /// A dense f32 matrix in row-major order.
 struct Matrix {
