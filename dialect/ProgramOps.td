@@ -66,11 +66,12 @@ def Tally_Fact : Tally_Enum<"Fact", "a fact of a call", [
   I32EnumAttrCase<"Offsets", 8, "offsets">,
   I32EnumAttrCase<"Table", 9, "table">,
   I32EnumAttrCase<"Status", 10, "status">,
-  I32EnumAttrCase<"ArgumentAddress", 11, "argument_address">,
-  I32EnumAttrCase<"ArgumentBits", 12, "argument_bits">,
-  I32EnumAttrCase<"ResultAddress", 13, "result_address">,
-  I32EnumAttrCase<"Extent", 14, "extent">,
-  I32EnumAttrCase<"Stride", 15, "stride">]>;
+  I32EnumAttrCase<"Tickets", 11, "tickets">,
+  I32EnumAttrCase<"ArgumentAddress", 12, "argument_address">,
+  I32EnumAttrCase<"ArgumentBits", 13, "argument_bits">,
+  I32EnumAttrCase<"ResultAddress", 14, "result_address">,
+  I32EnumAttrCase<"Extent", 15, "extent">,
+  I32EnumAttrCase<"Stride", 16, "stride">]>;
 
 def Tally_QueryOp : Tally_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let summary = "A fact of the call, which the runtime supplies";
@@ -152,6 +153,22 @@ def Tally_ReadLaneOp : Tally_Op<"read_lane",
 def Tally_BarrierOp : Tally_Op<"barrier"> {
   let summary = "Waits for all workers of the group and their shared stores";
   let assemblyFormat = "attr-dict";
+}
+
+def Tally_ArriveOp : Tally_Op<"arrive"> {
+  let summary = "Whether this is the last of some groups to get here";
+  let description = [{
+    `ticket` is the address of an i32 that `count` groups share. It is zero
+    before the first arrives, and again after the last. That one then sees what
+    the first thread of each had stored. All workers of a group must arrive.
+
+    ```mlir
+    %is_last = tally.arrive %ticket of %count
+    ```
+  }];
+  let arguments = (ins I64:$ticket, I32:$count);
+  let results = (outs I1:$isLast);
+  let assemblyFormat = "$ticket `of` $count attr-dict";
 }
 
 def Tally_ExchangeOp : Tally_Op<"exchange",

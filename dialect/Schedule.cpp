@@ -97,8 +97,8 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
                                    ArrayRef<Role> edge, unsigned workers,
                                    unsigned groups, unsigned grain,
                                    unsigned /*prefetch*/, ArrayRef<Role> rows,
-                                   ArrayRef<LayoutAttr> tiers,
-                                   unsigned weight) {
+                                   ArrayRef<LayoutAttr> tiers, unsigned weight,
+                                   bool /*finite*/, bool /*tickets*/) {
   if (failed(verifyStep(emitError, step, rows)) ||
       failed(verifyStep(emitError, edge, rows)))
     return failure();

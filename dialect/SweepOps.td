@@ -67,7 +67,17 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     the first such step, by as many lanes as it has.
 
     If `prefetch` is not 0, steps with vectors ask for memory that many bytes
-    ahead of their accesses.
+    ahead of their accesses. A worker with lanes asks for that many bytes before
+    an edge, and with `tickets` as soon as it starts.
+
+    With `finite`, a step assumes that whatever the element body tests for NaN
+    and Inf is neither. If that proves wrong, edges take its elements again. This
+    is left out where the sweep writes a row, or a worker takes several at once.
+
+    With `tickets`, the groups of a call on one row need no launch to merge
+    them. Of as many neighbours as a group has threads, the last to finish joins
+    their states, and so on until one is left. This is left out where there are
+    several rows, or a group has one worker.
 
     ```mlir
     #tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2],
@@ -83,7 +93,9 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "0">:$prefetch,
     Tally_OptionalLayoutParameter:$rows,
     Tally_LayoutsParameter:$tiers,
-    DefaultValuedParameter<"unsigned", "1">:$weight);
+    DefaultValuedParameter<"unsigned", "1">:$weight,
+    DefaultValuedParameter<"bool", "false">:$finite,
+    DefaultValuedParameter<"bool", "false">:$tickets);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

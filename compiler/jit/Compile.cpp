@@ -121,7 +121,7 @@ public:
         program, generate(architecture ? ir::CodeFormat::Assembly
                                        : ir::CodeFormat::Object)));
     if (architecture >= ir::firstWithDependentLaunches)
-      for (Launch &launch : llvm::drop_begin(variant.whole.launches))
+      for (Launch &launch : variant.whole.launches)
         launch.overlapsPrevious = true;
     return variant;
   }

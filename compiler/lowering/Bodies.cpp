@@ -18,6 +18,14 @@ Values mlir::tally::unsplit(const StateFields &state, const SplitState &parts) {
   });
 }
 
+Values mlir::tally::getEmptyState(CodeBuilder &b, const StateFields &state,
+                                  unsigned slots) {
+  SplitState parts{{}, state.getUnorderedIdentities(b, slots)};
+  for (const Field &field : state.getOrdered())
+    parts.ordered.push_back(b.zero(withSlots(field.type, slots)));
+  return unsplit(state, parts);
+}
+
 Value BodyCopier::get(Value original) {
   if (!copies.contains(original) && isUniform(original, body))
     set(original, function.b.broadcast(function.getScalar(original), slots));

@@ -14,6 +14,11 @@ struct SplitState {
 SplitState split(const StateFields &state, ValueRange values);
 Values unsplit(const StateFields &state, const SplitState &parts);
 
+/// What a thread holds before it has seen an element: identities, and zeros for
+/// the ordered fields, which have none.
+Values getEmptyState(CodeBuilder &b, const StateFields &state,
+                     unsigned slots = 1);
+
 /// Copies scalar ops so that they apply to every slot of a vector.
 class BodyCopier {
 public:

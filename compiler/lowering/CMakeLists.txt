@@ -16,6 +16,7 @@ tally_mlir_library(TallyLowering
   LowerToLoops.cpp
   Operands.cpp
   Plans.cpp
+  Ranking.cpp
   Scheduling.cpp
   SoftFloats.cpp
   Stages.cpp
@@ -23,6 +24,7 @@ tally_mlir_library(TallyLowering
   Step.cpp
   SubtreeStack.cpp
   Team.cpp
+  Tickets.cpp
   ToExecutable.cpp
   ToLLVM.cpp
   Unravelling.cpp

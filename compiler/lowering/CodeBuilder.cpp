@@ -177,3 +177,18 @@ Values CodeBuilder::whileTrue(ValueRange carried,
              })
       .getResults();
 }
+
+Values
+CodeBuilder::repeat(ValueRange carried,
+                    function_ref<std::pair<Value, Values>(ValueRange)> body) {
+  return scf::WhileOp::create(
+             *this, carried.getTypes(), carried,
+             [&](OpBuilder &, Location, ValueRange values) {
+               auto [goesOn, next] = body(values);
+               scf::ConditionOp::create(*this, goesOn, next);
+             },
+             [&](OpBuilder &, Location, ValueRange values) {
+               scf::YieldOp::create(*this, values);
+             })
+      .getResults();
+}

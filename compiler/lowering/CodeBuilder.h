@@ -89,6 +89,9 @@ public:
   Values whileTrue(ValueRange carried,
                    function_ref<Value(ValueRange)> condition,
                    function_ref<Values(ValueRange)> body);
+  /// Runs `body` at least once. It gives whether to go on, and with what.
+  Values repeat(ValueRange carried,
+                function_ref<std::pair<Value, Values>(ValueRange)> body);
 
 private:
   Value materialize(Operand operand, Type type) {

@@ -5,6 +5,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
@@ -31,7 +32,7 @@ mlir::tally::createTargetMachine(StringRef triple, StringRef cpu,
 
 /// The schedule has already unrolled and vectorised, so only clean-up is left.
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
-                     FunctionHooks hooks) {
+                     TargetHooks hooks) {
   llvm::FunctionAnalysisManager functions;
   llvm::ModuleAnalysisManager modules;
   llvm::PassBuilder builder(&machine);
@@ -55,13 +56,28 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
   }
 }
 
+namespace {
+struct SkipPasses : llvm::OptPassGate {
+  explicit SkipPasses(ArrayRef<StringLiteral> names) : names(names) {}
+
+  bool isEnabled() const override { return !names.empty(); }
+  bool shouldRunPass(StringRef name, StringRef) const override {
+    return !llvm::is_contained(names, name);
+  }
+
+  ArrayRef<StringLiteral> names;
+};
+} // namespace
+
 FailureOr<std::string> mlir::tally::generateCode(ProgramOp program,
                                                  llvm::TargetMachine &machine,
                                                  CodeFormat format,
-                                                 FunctionHooks hooks) {
+                                                 TargetHooks hooks) {
   registerBuiltinDialectTranslation(*program.getContext());
   registerLLVMDialectTranslation(*program.getContext());
+  SkipPasses gate(hooks.skippedPasses);
   llvm::LLVMContext context;
+  context.setOptPassGate(gate);
   std::unique_ptr<llvm::Module> module =
       translateModuleToLLVMIR(program.getCode(), context, program.getSymName(),
                               /*disableVerification=*/true);

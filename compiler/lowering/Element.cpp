@@ -21,6 +21,10 @@ Value mlir::tally::getEncodingBase(CodeBuilder &b, const Source &source,
   return stepStart;
 }
 
+bool mlir::tally::isFiniteTest(Operation *op) {
+  return isa<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>(op);
+}
+
 /// Whether the kernel could tell one NaN from another.
 static bool seesNaNBits(KernelOp kernel) {
   return kernel
@@ -51,6 +55,8 @@ public:
     for (Operation &op : body.front().without_terminator()) {
       if (isOnlyForElements(&op))
         copier.set(op.getResult(0), expand(&op, stepStart));
+      else if (source.assumesFinite && isFiniteTest(&op))
+        assumeFinite(op);
       else
         copier.copy(op);
     }
@@ -62,13 +68,24 @@ public:
       results.push_back(narrowKeepingBits(
           value,
           getStorage(arguments + row.use_begin()->getOperandNumber(), row)));
-    for (auto [field, value] : llvm::zip_equal(
-             source.state.fields, yielded.drop_front(results.size())))
-      results.push_back(encode(field, value));
+    ValueRange state = yielded.drop_front(results.size());
+    if (const std::optional<Ranking> &ranking = source.state.ranking)
+      results.push_back(
+          ranking->makeKey(b, copier.get(state[ranking->valueField]), offsets));
+    else
+      for (auto [field, value] : llvm::zip_equal(source.state.fields, state))
+        results.push_back(encode(field, value));
+    llvm::append_range(results, assumed);
     return results;
   }
 
 private:
+  void assumeFinite(Operation &test) {
+    assumed.insert(copier.get(test.getOperand(0)));
+    copier.set(test.getResult(0), b.integer(withSlots(b.getI1Type(), slots),
+                                            isa<math::IsFiniteOp>(test)));
+  }
+
   Type getStorage(unsigned operand, Value like) {
     return source.storage.empty() ? getElementTypeOrSelf(like)
                                   : source.storage[operand];
@@ -151,6 +168,7 @@ private:
   BodyCopier copier;
   /// For values of the body that were widened: what they were before.
   DenseMap<Value, Value> loaded;
+  SetVector<Value> assumed;
 };
 
 } // namespace

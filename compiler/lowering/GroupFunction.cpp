@@ -50,17 +50,22 @@ void GroupFunction::inRow(const Row &next, function_ref<void()> body) {
   scalars = outside;
 }
 
+Array GroupFunction::getTensor(unsigned operand) {
+  return operands.getTensor(operand, row,
+                            storage.empty() ? Type() : storage[operand]);
+}
+
+Arrays GroupFunction::getInputs(SweepOp sweep) {
+  return llvm::map_to_vector<2>(sweep.getInputs(), [&](Value input) {
+    return getTensor(cast<BlockArgument>(input).getArgNumber());
+  });
+}
+
 Source GroupFunction::getSource(SweepOp sweep) {
-  auto getArray = [&](unsigned operand) {
-    return operands.getTensor(operand, row,
-                              storage.empty() ? Type() : storage[operand]);
-  };
-  Arrays inputs, outputs;
-  for (Value input : sweep.getInputs())
-    inputs.push_back(getArray(cast<BlockArgument>(input).getArgNumber()));
+  Arrays inputs = getInputs(sweep), outputs;
   for (Value output : sweep.getOutputs())
-    outputs.push_back(getArray(kernel.getInputs().size() +
-                               output.use_begin()->getOperandNumber()));
+    outputs.push_back(getTensor(kernel.getInputs().size() +
+                                output.use_begin()->getOperandNumber()));
   prepareScalars(sweep.getElement());
   prepareScalars(sweep.getCombiner());
 

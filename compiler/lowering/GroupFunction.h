@@ -56,6 +56,8 @@ public:
 
   /// While `body` builds, the kernel's rows and scalars are those of `row`.
   void inRow(const Row &row, function_ref<void()> body);
+  /// The current row's tensors that a sweep reads.
+  Arrays getInputs(SweepOp sweep);
   /// The current row, for a sweep whose scalars are then ready.
   Source getSource(SweepOp sweep);
 
@@ -79,6 +81,7 @@ private:
   Value loadArgument(BlockArgument argument) override;
   Values loadMerged(MergeOp merge) override;
   Value getLength() override;
+  Array getTensor(unsigned operand);
   Array getScalarResult(unsigned position) override;
 
   const MergedLayout &merged;

@@ -3,6 +3,7 @@
 
 #include "compiler/lowering/Plans.h"
 #include "compiler/lowering/Stages.h"
+#include "compiler/lowering/Tickets.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -27,11 +28,14 @@ public:
     if (takesWholeRows(kernel))
       return lowerWholeRows();
     for (const Stage &stage : stages) {
-      sweeps.push_back(emitSweep(stage));
-      merges.push_back(stage.merge ? emitMerge(stage) : GridEntry());
+      bool isOneLaunch = usesTickets(stage.sweep);
+      sweeps.push_back(isOneLaunch ? emitSweepAndMerge(stage)
+                                   : emitSweep(stage));
+      merges.push_back(stage.merge && !isOneLaunch ? emitMerge(stage)
+                                                   : GridEntry());
     }
     addWholePlan();
-    if (rows.isFlat() && stages.size() == 1 && stages.front().merge)
+    if (canTakePieces())
       addPiecePlans();
   }
 
@@ -184,7 +188,36 @@ private:
         state, b.add(address, b.mul(row.record, rowBytes)), rowBytes);
   }
 
-  /// For a row in pieces, the state goes to StateOut unless that is null.
+  bool canTakePieces() const {
+    return rows.isFlat() && stages.size() == 1 && stages.front().merge;
+  }
+
+  /// Where a piece's state goes, or 0 if the row is to be finished.
+  Value getStateOut(GroupFunction &function) {
+    return canTakePieces() ? function.query(Fact::StateOut)
+                           : function.b.word(0);
+  }
+
+  GridEntry emitSweepAndMerge(const Stage &stage) {
+    ScheduleAttr schedule = stage.getSchedule();
+    GroupFunction function(lowering, "reduce" + stage.suffix,
+                           GroupShape(schedule));
+    CodeBuilder &b = function.b;
+    Value span = function.query(Size::Span);
+    Value begin =
+        b.mul(IdOp::create(b, Unit::Group), b.mul(span, schedule.getWorkers()));
+    Team team(function);
+    team.prefetchSpans(function.getInputs(stage.sweep), schedule, begin, span,
+                       function.query(Fact::Count));
+    Source source = function.getSource(stage.sweep);
+    joinGroups(function, team, source,
+               team.reduceSpans(source, schedule, begin, span,
+                                function.query(Fact::Count)),
+               getStateOut(function),
+               [&](ValueRange state) { keepMerged(function, stage, state); });
+    return {function.finish(), function.getShape()};
+  }
+
   GridEntry emitMerge(Stage stage) {
     ScheduleAttr schedule = stage.merge.getScheduleAttr();
     GroupFunction function(lowering, "merge" + stage.suffix,
@@ -201,9 +234,7 @@ private:
           Source::ofStates(stage.sweep, records), schedule, b.word(0),
           function.query(Size::Span), function.query(Size::Chunks));
       team.whenLeader([&] {
-        if (!rows.isFlat() || stages.size() != 1)
-          return keepMerged(function, stage, state);
-        Value out = function.query(Fact::StateOut);
+        Value out = getStateOut(function);
         b.when(b.notEqual(out, 0), [&] {
           storeEach(b, function.getRecords(fields, out), b.word(0), state);
         });
@@ -269,8 +300,30 @@ private:
     plan.finish();
   }
 
+  /// There is a group even for nothing, since the results must be written.
+  void launchWithTickets(PlanBuilder &plan, size_t stage, Value groups,
+                         PlanBuilder::Words words) {
+    CodeBuilder &b = plan.b;
+    words[Size::Chunks] = groups = b.max(groups, 1);
+    unsigned bytes = StateFields(stages[stage].sweep).recordBytes;
+    plan.withTemporaries([&] {
+      // Each level has a 64th of the records below it at most, rounded up.
+      Value records = b.add(b.add(groups, plan.ceilDiv(groups, 32)), 2);
+      words[Size::Records] = plan.allocate(b.mul(records, bytes));
+      plan.launch(sweeps[stage], groups, words);
+    });
+  }
+
   void launchMerge(PlanBuilder &plan, size_t stage, Value states, Value count,
                    Value stateOut) {
+    if (usesTickets(stages[stage].sweep))
+      return launchWithTickets(plan, stage,
+                               plan.ceilDiv(count, sweeps[stage].threads),
+                               {{Fact::Count, plan.b.word(0)},
+                                {Size::Span, plan.b.word(1)},
+                                {Fact::StatesIn, states},
+                                {Fact::StateCount, count},
+                                {Fact::StateOut, stateOut}});
     ScheduleAttr schedule = stages[stage].merge.getScheduleAttr();
     PlanBuilder::Words words = dealRows(plan, merges[stage].shape);
     words.insert(
@@ -300,6 +353,12 @@ private:
     words.insert({{Size::Span, span}, {Size::Chunks, chunks}});
     if (!stages[stage].merge)
       return plan.launch(sweeps[stage], b.mul(rowGroups, chunks), words);
+    if (usesTickets(stages[stage].sweep)) {
+      words.insert({{Fact::StatesIn, b.word(0)},
+                    {Fact::StateCount, b.word(0)},
+                    {Fact::StateOut, stateOut}});
+      return launchWithTickets(plan, stage, chunks, words);
+    }
 
     plan.withTemporaries([&] {
       unsigned bytes = StateFields(stages[stage].sweep).recordBytes;

@@ -1,4 +1,5 @@
 #include "compiler/lowering/Scheduling.h"
+#include "compiler/lowering/Element.h"
 #include "compiler/lowering/ParseOption.h"
 #include "compiler/lowering/Team.h"
 
@@ -12,6 +13,21 @@ static unsigned getCost(SweepOp sweep) {
   for (Region *body : sweep.getRegions())
     for (Block &block : *body)
       cost += block.getOperations().size() - 1;
+  return cost;
+}
+
+/// The tests, and the ops that use their answers.
+static unsigned getCostOfTests(SweepOp sweep) {
+  DenseSet<Value> answers;
+  unsigned cost = 0;
+  for (Operation &op : sweep.getElement().front().without_terminator()) {
+    auto isAnswer = [&](Value value) { return answers.contains(value); };
+    if (!isFiniteTest(&op) && llvm::none_of(op.getOperands(), isAnswer))
+      continue;
+    ++cost;
+    if (op.getResult(0).getType().isInteger(1))
+      answers.insert(op.getResult(0));
+  }
   return cost;
 }
 
@@ -46,7 +62,8 @@ static void describeKernel(SweepProfile &profile, KernelOp kernel) {
 
 SweepProfile::SweepProfile(SweepOp sweep)
     : state(sweep), inputs(sweep.getInputs().size()),
-      writes(!sweep.getOutputs().empty()), cost(getCost(sweep)) {
+      writes(!sweep.getOutputs().empty()), cost(getCost(sweep)),
+      gainsIfFinite(!writes && getCostOfTests(sweep) > 4) {
   for (TypeRange rows : {TypeRange(sweep.getInputs().getTypes()),
                          TypeRange(sweep.getOutputs().getTypes())})
     for (Type row : rows) {
@@ -89,7 +106,7 @@ ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
     return LayoutAttr::get(context, tier);
   });
   return ScheduleAttr::get(context, step, edge, workers, groups, grain,
-                           prefetch, rows, layouts, weight);
+                           prefetch, rows, layouts, weight, finite, tickets);
 }
 
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {

@@ -24,6 +24,9 @@ struct SweepProfile {
   bool writes;
   /// Ops for each element, its join included.
   unsigned cost = 0;
+  /// Whether many of them only see to NaN and Inf, and a step could try
+  /// without.
+  bool gainsIfFinite;
 
   // What follows is of the whole kernel, so that its sweeps divide a group
   // alike.
@@ -57,6 +60,8 @@ struct ScheduleFields {
   SmallVector<Role> rows = {};
   SmallVector<SmallVector<Role>> tiers = {};
   unsigned weight = 1;
+  bool finite = false;
+  bool tickets = false;
 };
 
 /// A step of `bits` bits for a lane that reads one element of its own rows at a

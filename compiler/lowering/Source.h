@@ -37,6 +37,8 @@ struct Source {
   /// A power of two that divides the number of elements.
   unsigned granule = 1;
   bool mayBeEmpty = false;
+  /// Whether tests for NaN and Inf are taken to find neither.
+  bool assumesFinite = false;
 };
 
 } // namespace mlir::tally

@@ -29,6 +29,11 @@ static std::optional<CombiningKind> getExactKind(Operation *op) {
 namespace {
 /// One field's values in a combiner.
 struct FieldJoin {
+  FieldJoin(Block &combiner, unsigned field)
+      : lhs(combiner.getArgument(field)),
+        rhs(combiner.getArgument(combiner.getNumArguments() / 2 + field)),
+        yielded(&combiner.getTerminator()->getOpOperand(field)) {}
+
   Value lhs, rhs;
   OpOperand *yielded;
 };
@@ -110,7 +115,7 @@ static Encoding chooseEncoding(const Field &field, Value element,
       return Encoding::MemberStart;
   }
   if (field.anyOrder && field.type.isFloat() &&
-      (wantsOrderedBits || isFloat8(field.type)))
+      (wantsOrderedBits || isFloat8(field.type) || field.type.isF64()))
     return Encoding::OrderedBits;
   return Encoding::Plain;
 }
@@ -131,9 +136,7 @@ StateFields::StateFields(SweepOp sweep) {
 
   Operation *merge = *sweep.getPartial().user_begin();
   for (auto [i, type] : llvm::enumerate(types)) {
-    FieldJoin join{combiner.getArgument(i),
-                   combiner.getArgument(types.size() + i),
-                   &combiner.getTerminator()->getOpOperand(i)};
+    FieldJoin join(combiner, i);
     Field &field = fields.emplace_back();
     field.type = type;
     field.anyOrder = matchAnyOrder(join);
@@ -146,6 +149,11 @@ StateFields::StateFields(SweepOp sweep) {
                     isIndex(elements[i]);
   }
   findFlagsOfPositions(elements);
+  if (fields.size() == 2)
+    for (unsigned value : {0, 1})
+      if (fields[1 - value].isIndex &&
+          isOnlyPickedAndCompared({combiner, value}))
+        ranking = Ranking::find(combiner, value);
   layOut();
 }
 
@@ -233,6 +241,7 @@ Values StateFields::joinUnordered(CodeBuilder &b, ValueRange lhs,
 
 StateFields StateFields::forMerging() const {
   StateFields plain = *this;
+  plain.ranking.reset();
   for (Field &field : plain.fields) {
     if (field.encoding != Encoding::OrderedBits)
       field.encoding = Encoding::Plain;

@@ -1,10 +1,8 @@
 #ifndef TALLY_COMPILER_LOWERING_STATEFIELDS_H
 #define TALLY_COMPILER_LOWERING_STATEFIELDS_H
 
-#include "compiler/lowering/CodeBuilder.h"
+#include "compiler/lowering/Ranking.h"
 #include "dialect/Dialect.h"
-
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::tally {
 
@@ -37,7 +35,7 @@ struct Field {
   bool isIndex = false;
   /// For a flag that is set just when a Position is not -1: the place of that
   /// among the unordered fields. It then costs nothing for each element.
-  std::optional<unsigned> flagOf;
+  std::optional<unsigned> flagOf = {};
 
   /// Whether the encoding is for a number that a select may replace with -1.
   bool isNumberOrMinusOne() const;
@@ -76,6 +74,7 @@ struct StateFields {
   SmallVector<Field> fields;
   unsigned recordBytes = 0;
   bool hasPresence = false;
+  std::optional<Ranking> ranking;
 
 private:
   /// Gives each field its place in the record.

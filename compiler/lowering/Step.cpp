@@ -6,6 +6,7 @@
 #include "compiler/lowering/Element.h"
 #include "compiler/lowering/GroupShape.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <map>
@@ -27,6 +28,15 @@ static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
   if (source.isRow() && source.state.isOrdered())
     return getTreeOrder(bits);
   return llvm::to_vector_of<unsigned>(llvm::seq(bits));
+}
+
+/// Within a step, a ranked pair is one unordered field.
+static Source withKey(Source source) {
+  if (const std::optional<Ranking> &ranking = source.state.ranking)
+    source.state.fields = {
+        {.type = IntegerType::get(source.sweep.getContext(), 32),
+         .anyOrder = ranking->getKind()}};
+  return source;
 }
 
 /// The exchanges stand together, so that a target can make one of them all.
@@ -61,11 +71,11 @@ using Registers = std::map<unsigned, Values>;
 
 class StepEmitter {
 public:
-  StepEmitter(FunctionBuilder &function, const Source &source,
+  StepEmitter(FunctionBuilder &function, const Source &given,
               ArrayRef<Role> layout, Value start, Value end)
-      : function(function), b(function.b), source(source), layout(layout),
-        order(getJoinOrder(source, layout.size())), start(start), end(end),
-        slots(1U << llvm::count(layout, Role::Vector)),
+      : function(function), b(function.b), source(withKey(given)),
+        layout(layout), order(getJoinOrder(source, layout.size())),
+        start(start), end(end), slots(1U << llvm::count(layout, Role::Vector)),
         rowSlots(function.getRowSlots()) {
     for (auto [bit, role] : llvm::enumerate(layout))
       if (role == Role::Lane)
@@ -82,6 +92,8 @@ public:
   SplitState emit() {
     for (const Field &field : source.state.getUnordered())
       unordered.push_back(field.getEncodedIdentity(b, slots * rowSlots));
+    if (source.assumesFinite)
+      unordered.push_back(b.zero(withSlots(getWitnessType(), slots)));
     joinBits(order.size(), b.integer(b.getI32Type(), 0));
 
     SplitState result;
@@ -97,7 +109,19 @@ public:
       result.unordered.push_back(field.decode(
           b, joined, getEncodingBase(b, source, field, stepStart)));
     }
+    if (const std::optional<Ranking> &ranking = source.state.ranking)
+      return {ranking->splitKey(b, joinKeys(result.unordered[0]), stepStart),
+              {}};
     return result;
+  }
+
+  /// After `emit`: whether all that it assumed to be finite was so.
+  Value wasFinite() {
+    Value isWrong = math::IsNaNOp::create(b, unordered.back());
+    if (slots > 1)
+      isWrong =
+          vector::ReductionOp::create(b, vector::CombiningKind::OR, isWrong);
+    return b.equal(lane ? VoteOp::create(b, isWrong) : isWrong, 0);
   }
 
 private:
@@ -109,6 +133,8 @@ private:
       --joined;
     if (joined == 0)
       computeElements(offset);
+    else if (unsigned bits = getCountedBits(joined))
+      joinInCountingLoop(joined - bits, bits, offset);
     else
       joinInLoop(joined - 1, offset);
     if (!source.state.isOrdered())
@@ -178,11 +204,19 @@ private:
     return isPresent(b.add(laneOffset, offset));
   }
 
+  /// Whether a load past the end takes the row's last element again, which is
+  /// less code than a branch around it.
+  bool repeatsLast() {
+    return lane && !source.mayBeEmpty && source.granule == 1 &&
+           source.outputs.empty();
+  }
+
   Values loadRegisters(const Array &whole, Value laneOffset,
                        ArrayRef<unsigned> offsets) {
     unsigned together = getRegistersPerAccess(whole);
     Type type = withSlots(whole.getElement(), slots * rowSlots * together);
     Array array = whole.from(b, b.add(start, widen(laneOffset)));
+    Array fromStart = whole.from(b, start);
     Values loaded;
     for (size_t i = 0; i < offsets.size(); i += together) {
       auto load = [&]() -> Values {
@@ -190,7 +224,12 @@ private:
                            getMask(b.add(laneOffset, offsets[i])))};
       };
       Value guard = getGuard(laneOffset, offsets[i]);
-      Value value = (guard ? b.when(guard, b.zero(type), load) : load())[0];
+      Value value;
+      if (guard && repeatsLast())
+        value = fromStart.load(b, widen(b.min(b.add(laneOffset, offsets[i]),
+                                              b.sub(remaining, 1))));
+      else
+        value = (guard ? b.when(guard, b.zero(type), load) : load())[0];
       if (together == 1)
         loaded.push_back(value);
       else
@@ -259,13 +298,43 @@ private:
           value = field.encode(b, value);
       for (auto [output, value] : llvm::zip(outputs, values))
         output.push_back(value);
-      SplitState state =
-          split(source.state, ArrayRef(values).drop_front(outputs.size()));
+      ArrayRef<Value> rest = ArrayRef(values).drop_front(outputs.size());
+      size_t fields = source.state.fields.size();
+      for (Value assumed : rest.drop_front(fields))
+        witness(assumed);
+      SplitState state = split(source.state, rest.take_front(fields));
       registers[offsets[i]] = state.ordered;
       accumulate(state.unordered, offset);
     }
     for (auto [array, values] : llvm::zip(source.outputs, outputs))
       storeRegisters(array, laneOffset, offsets, values);
+  }
+
+  /// Wide enough that no finite value overflows it.
+  Type getWitnessType() {
+    auto testsF64 = [](Operation &op) {
+      return isFiniteTest(&op) && op.getOperand(0).getType().isF64();
+    };
+    return llvm::any_of(SweepOp(source.sweep).getElement().front(), testsF64)
+               ? b.getF64Type()
+               : b.getF32Type();
+  }
+
+  /// A sum of products with zero is NaN just if some factor was not finite.
+  void witness(Value assumed) {
+    Value &sum = unordered.back();
+    if (assumed.getType() != sum.getType())
+      assumed = CastOp::create(b, sum.getType(), assumed, /*isUnsigned=*/false,
+                               /*saturate=*/false);
+    sum = math::FmaOp::create(b, assumed, b.zero(sum.getType()), sum);
+  }
+
+  /// A repeated element differs from the last only in its number.
+  bool ignoresRepeats(const Field &field) {
+    using enum vector::CombiningKind;
+    return repeatsLast() &&
+           SweepOp(source.sweep).getElement().getOps<IndexOp>().empty() &&
+           !llvm::is_contained({ADD, MUL, XOR}, *field.anyOrder);
   }
 
   void accumulate(ValueRange values, Value offset) {
@@ -275,7 +344,8 @@ private:
         continue;
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
-      total = end ? b.select(isPresent(offset), joined, total) : joined;
+      bool isHarmless = !end || ignoresRepeats(field);
+      total = isHarmless ? joined : b.select(isPresent(offset), joined, total);
     }
   }
 
@@ -297,6 +367,13 @@ private:
     unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
     return b.selectEach(isPresent(addSlotNumbers(rhsOffset, slotsLeft)), joined,
                         lhs);
+  }
+
+  Value joinKeys(Value key) {
+    for (unsigned laneBit : llvm::make_second_range(laneBitOf))
+      key =
+          source.state.fields[0].join(b, key, exchangeEach(b, key, laneBit)[0]);
+    return key;
   }
 
   void joinRegisters(unsigned bit, Value loopOffset) {
@@ -414,9 +491,73 @@ private:
     }
   }
 
+  /// An edge that is rare can trade speed for less code, if its innermost loops
+  /// count up. Gives how many bits of the order before `count` do, or 0.
+  unsigned getCountedBits(unsigned count) {
+    auto isLoop = [&](unsigned bit) { return layout[bit] == Role::Loop; };
+    ArrayRef<unsigned> run =
+        ArrayRef(order).take_front(count).drop_until(isLoop);
+    for (auto [i, bit] : llvm::enumerate(run))
+      if (!isLoop(bit) || bit != run.front() + i)
+        return 0;
+    bool joinsInLanes =
+        llvm::any_of(ArrayRef(order).take_front(count),
+                     [&](unsigned bit) { return layout[bit] == Role::Lane; });
+    return end && lane && source.state.isOrdered() && !joinsInLanes &&
+                   run.size() > 2
+               ? run.size()
+               : 0;
+  }
+
+  /// One loop for several bits. It keeps a state for each, as SubtreeStack
+  /// does, and every trip joins all that has come so far.
+  void joinInCountingLoop(unsigned position, unsigned bits, Value outerOffset) {
+    unsigned lowest = order[position];
+    Values carried = {b.zero(b.getI32Type())};
+    carried.append(unordered);
+    SmallVector<Field> fields = source.state.getOrdered();
+    size_t held = getUnrolledOffsets().size() >> position;
+    for ([[maybe_unused]] size_t state : llvm::seq(held * (bits + 1)))
+      for (const Field &field : fields)
+        carried.push_back(b.zero(withSlots(field.getEncodedType(), rowSlots)));
+
+    carried = b.repeat(carried, [&](ValueRange now) {
+      Value trip = now.front();
+      unordered = now.slice(1, unordered.size());
+      joinBits(position, b.add(outerOffset, trip));
+      Value nextTrip = b.add(trip, 1 << lowest);
+      Values next = {nextTrip};
+      next.append(unordered);
+      for (unsigned bit : llvm::seq(lowest, lowest + bits)) {
+        Value isSecond = b.notEqual(b.bitAnd(trip, 1 << bit), 0);
+        Value pair = b.add(outerOffset, b.bitAnd(trip, -(2 << bit)));
+        for (auto &[offset, state] : registers) {
+          Values first = b.selectEach(
+              isSecond, now.slice(next.size(), fields.size()), state);
+          next.append(first);
+          state = b.selectEach(isSecond, join(bit, first, state, pair, offset),
+                               first);
+        }
+      }
+      for (const Values &state : llvm::make_second_range(registers))
+        next.append(state);
+      return std::pair(
+          b.bitAnd(b.less(nextTrip, 1 << (lowest + bits)),
+                   b.less(b.add(outerOffset, nextTrip), remaining)),
+          next);
+    });
+
+    unordered = ValueRange(carried).slice(1, unordered.size());
+    ValueRange results = ValueRange(carried).take_back(held * fields.size());
+    for (Values &state : llvm::make_second_range(registers)) {
+      state = results.take_front(fields.size());
+      results = results.drop_front(fields.size());
+    }
+  }
+
   FunctionBuilder &function;
   CodeBuilder &b;
-  const Source &source;
+  const Source source;
   ArrayRef<Role> layout;
   SmallVector<unsigned> order;
   Value start, end, remaining, stepStart, lane;
@@ -426,6 +567,7 @@ private:
   /// For each bit that is spread over lanes now, the bit of the lane's number.
   std::map<unsigned, unsigned> laneBitOf;
   Registers registers;
+  /// If the source `assumesFinite`, the last is the sum that `witness` keeps.
   Values unordered;
 };
 
@@ -435,4 +577,13 @@ SplitState mlir::tally::emitStep(FunctionBuilder &function,
                                  const Source &source, ArrayRef<Role> layout,
                                  Value start, Value end) {
   return StepEmitter(function, source, layout, start, end).emit();
+}
+
+std::pair<SplitState, Value>
+mlir::tally::emitFiniteStep(FunctionBuilder &function, Source source,
+                            ArrayRef<Role> layout, Value start) {
+  source.assumesFinite = true;
+  StepEmitter emitter(function, source, layout, start, {});
+  SplitState state = emitter.emit();
+  return {state, emitter.wasFinite()};
 }

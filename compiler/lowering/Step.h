@@ -15,6 +15,12 @@ namespace mlir::tally {
 SplitState emitStep(FunctionBuilder &function, const Source &source,
                     ArrayRef<Role> layout, Value start, Value end = {});
 
+/// Emits a whole step that assumes its elements to be finite. Gives its state,
+/// and whether that is right, which is the same in all lanes.
+std::pair<SplitState, Value> emitFiniteStep(FunctionBuilder &function,
+                                            Source source,
+                                            ArrayRef<Role> layout, Value start);
+
 /// The order in which the tree joins the low `bits` of an element's number.
 SmallVector<unsigned> getTreeOrder(unsigned bits);
 

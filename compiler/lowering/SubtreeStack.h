@@ -18,15 +18,11 @@ public:
       : function(function), b(function.b), source(source),
         levels(std::move(levels)) {}
 
-  /// Adds the state of the units from `before` up to `after`.
-  void push(ValueRange state, Value before, Value after);
-
-  /// The state of all `count` units, of which there is at least one.
-  Values collapse(Value count);
+  /// Adds the state of the units from `before` up to `after`. If they are the
+  /// last, gives the state of all.
+  Values push(ValueRange state, Value before, Value after, Value isLast);
 
 private:
-  Values joinLevels(ValueRange state, Value mask);
-
   FunctionBuilder &function;
   CodeBuilder &b;
   const Source &source;

@@ -6,6 +6,8 @@ using namespace mlir::tally;
 
 /// With fewer lanes to a row, a group has too many rows to share memory.
 static constexpr unsigned minLanesForSharedStack = 32;
+/// The lanes that `tally.vote` asks.
+static constexpr unsigned voters = 32;
 
 unsigned mlir::tally::getSharedBytesPerWorker(const StateFields &state) {
   unsigned bytes = state.recordBytes;
@@ -36,98 +38,207 @@ Arrays Team::allocateStack(const StateFields &state) {
   return levels;
 }
 
-SplitState Team::emitWorker(const Source &source, ScheduleAttr schedule,
-                            Value begin, Value end) {
-  ArrayRef<Role> step = schedule.getStep(), edge = schedule.getEdge();
-  auto countUnits = [&](Value position) {
-    return b.shr(b.sub(position, begin), edge.size());
-  };
-
-  SubtreeStack stack(function, source, allocateStack(source.state));
-  SplitState state;
-  state.unordered = source.state.getUnorderedIdentities(b, shape.rowSlots);
-  auto emitSteps = [&](ArrayRef<Role> layout, Value from, Value to,
-                       Value stepEnd) {
-    int64_t size = int64_t(1) << layout.size();
-    state.unordered = b.forRange(
-        from, to, size, state.unordered, [&](Value start, ValueRange totals) {
-          SplitState part = emitStep(function, source, layout, start, stepEnd);
-          if (source.state.isOrdered())
-            b.when(isFirstLane, [&] {
-              stack.push(part.ordered, countUnits(start),
-                         countUnits(b.add(start, size)));
-            });
-          return source.state.joinUnordered(b, totals, part.unordered);
-        });
-  };
-
-  // There are few states to merge, so smaller code matters more.
-  Value edgeBegin = begin;
-  if (source.isRow()) {
-    edgeBegin = b.add(begin, b.bitAnd(b.sub(end, begin), -(1 << step.size())));
-    emitSteps(step, begin, edgeBegin, {});
+/// Each lane asks for another cache line.
+void Team::prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
+                    Value end) {
+  if (lanes == 1 || schedule.getPrefetch() == 0)
+    return;
+  Type i32 = b.getI32Type();
+  Value lane = b.resize(IdOp::create(b, Unit::Lane), i32);
+  Value last = b.sub(b.max(end, 1), 1);
+  for (const Array &input : inputs) {
+    unsigned share =
+        schedule.getPrefetch() / lanes / getByteWidth(input.getElement());
+    Value offset = b.resize(b.mul(lane, share), b.getI64Type());
+    input.prefetch(b, b.min(b.add(start, offset), last), 1, 0);
   }
-  emitSteps(edge, edgeBegin, end, end);
-
-  for (const Field &field : source.state.getOrdered())
-    state.ordered.push_back(b.zero(withSlots(field.type, shape.rowSlots)));
-  if (source.state.isOrdered())
-    state.ordered =
-        b.when(b.bitAnd(isFirstLane, b.less(begin, end)), state.ordered, [&] {
-          return stack.collapse(countUnits(b.add(end, (1 << edge.size()) - 1)));
-        });
-  return state;
 }
 
-/// Joins the unordered fields of the team's first `count` lanes.
-Values Team::joinLanes(const Source &source, SplitState state, unsigned count) {
-  for (unsigned bit : llvm::seq(llvm::Log2_32(count)))
+void Team::prefetchSpans(ArrayRef<Array> inputs, ScheduleAttr schedule,
+                         Value begin, Value span, Value count) {
+  prefetch(inputs, schedule, b.add(begin, b.mul(worker, span)), count);
+}
+
+/// Takes a whole step from `start` if it can, and else an edge. Gives the
+/// state, then the number of elements in that layout.
+Values Team::emitNextStep(const Source &source, ScheduleAttr schedule,
+                          Value start, Value end) {
+  auto withSize = [&](const SplitState &state, Value size) {
+    Values results = unsplit(source.state, state);
+    results.push_back(size);
+    return results;
+  };
+  auto emitEdge = [&] {
+    if (source.isRow() && source.state.isOrdered())
+      prefetch(source.inputs, schedule, start, end);
+    return withSize(emitStep(function, source, schedule.getEdge(), start, end),
+                    b.word(1 << schedule.getEdge().size()));
+  };
+  // There are few states to merge, so smaller code matters more.
+  if (!source.isRow())
+    return emitEdge();
+
+  ArrayRef<Role> layout = schedule.getStep();
+  Value size = b.word(1 << layout.size());
+  Value fits = b.compare(arith::CmpIPredicate::ule, size, b.sub(end, start));
+  if (!schedule.getFinite() || !source.outputs.empty() ||
+      shape.rowSlots * shape.rowLanes > 1 || (lanes != 1 && lanes != voters))
+    return b.choose(
+        fits,
+        [&] {
+          return withSize(emitStep(function, source, layout, start), size);
+        },
+        emitEdge);
+
+  // Edges finish a step that they have begun.
+  if (schedule.getEdge().size() < layout.size())
+    fits = b.bitAnd(fits, b.equal(b.bitAnd(start, b.sub(size, 1)), 0));
+  Values untried = getEmptyState(b, source.state, shape.rowSlots);
+  untried.push_back(b.word(0));
+  Values tried = b.when(fits, untried, [&] {
+    auto [state, isRight] = emitFiniteStep(function, source, layout, start);
+    return withSize(state, b.select(isRight, size, 0));
+  });
+  return b.when(b.equal(tried.back(), 0), tried, emitEdge);
+}
+
+Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
+                        Value begin, Value end) {
+  auto countUnits = [&](Value position) {
+    return b.shr(b.sub(position, begin), schedule.getEdge().size());
+  };
+  SubtreeStack stack(function, source, allocateStack(source.state));
+  Values carried = getEmptyState(b, source.state, shape.rowSlots);
+  carried.push_back(begin);
+  carried = b.whileTrue(
+      carried, [&](ValueRange now) { return b.less(now.back(), end); },
+      [&](ValueRange now) {
+        Value start = now.back();
+        Values step = emitNextStep(source, schedule, start, end);
+        Value next = b.add(start, step.pop_back_val());
+        SplitState state = split(source.state, step);
+        state.unordered = source.state.joinUnordered(
+            b, split(source.state, now.drop_back()).unordered, state.unordered);
+        if (source.state.isOrdered())
+          state.ordered = b.when(isFirstLane, state.ordered, [&] {
+            return stack.push(state.ordered, countUnits(start),
+                              countUnits(next),
+                              b.compare(arith::CmpIPredicate::uge, next, end));
+          });
+        Values results = unsplit(source.state, state);
+        results.push_back(next);
+        return results;
+      });
+  carried.pop_back();
+  return carried;
+}
+
+/// Joins the unordered fields of the team's lanes.
+Values Team::joinLanes(const Source &source, SplitState state) {
+  for (unsigned bit : llvm::seq(llvm::Log2_32(lanes)))
     state.unordered = source.state.joinUnordered(
         b, state.unordered,
         exchangeEach(b, state.unordered, function.getFirstLaneBit() + bit));
   return unsplit(source.state, state);
 }
 
-/// The workers' states are one more step, with a lane for each. If a next stage
-/// may need the result, every worker takes it, which saves a second barrier.
-Values Team::joinWorkers(const Source &source, ValueRange state, Value spans) {
+Value Team::getThread() {
+  Value lane = IdOp::create(b, Unit::Lane);
+  return b.resize(b.add(b.mul(worker, lanes), lane), b.getI32Type());
+}
+
+/// Gives lane i of every worker what the first lane of worker i has.
+Values Team::passToLanes(const StateFields &state, ValueRange fields) {
   Value firstWorker = b.sub(IdOp::create(b, Unit::Worker), worker);
   Arrays slots;
-  for (const Field &field : source.state.fields)
+  for (const Field &field : state.fields)
     slots.push_back(
         Array::shared(b, field.type, shape.getWorkers()).from(b, firstWorker));
-  b.when(isFirstLane, [&] { storeEach(b, slots, worker, state); });
+  b.when(isFirstLane, [&] { storeEach(b, slots, worker, fields); });
   BarrierOp::create(b);
+  return loadEach(b, slots,
+                  b.bitAnd(IdOp::create(b, Unit::Lane), shape.teamWorkers - 1));
+}
 
-  auto join = [&] {
-    SmallVector<Role> layout(llvm::Log2_32(shape.teamWorkers), Role::Lane);
-    SplitState joined =
-        emitStep(function, Source::ofStates(source.sweep, source.state, slots),
-                 layout, b.word(0), b.max(b.min(spans, shape.teamWorkers), 1));
-    return joinLanes(source, joined, shape.teamWorkers);
-  };
-  return function.takesWholeRows() ? join()
-                                   : b.when(b.equal(worker, 0), state, join);
+/// One loop doubles the distance between partners, so that the combiner is
+/// emitted once. When the distance reaches a worker, a lane stands for each.
+Values Team::joinThreads(const Source &source, const ThreadStates &states) {
+  StateFields state = source.state.forMerging();
+  Type i32 = b.getI32Type();
+  Value lane = b.resize(IdOp::create(b, Unit::Lane), i32);
+  Value threads = b.integer(i32, int64_t(lanes) * shape.teamWorkers);
+  // If a next stage may need the result, every worker takes it, which saves a
+  // second barrier.
+  Value limit =
+      function.takesWholeRows()
+          ? threads
+          : b.min(states.end, b.select(b.equal(worker, 0), threads, lanes + 1));
+
+  Values carried = states.fields;
+  carried.push_back(state.getUnordered().empty() ? states.spacing
+                                                 : b.integer(i32, 1));
+  carried = b.whileTrue(
+      carried, [&](ValueRange now) { return b.less(now.back(), limit); },
+      [&](ValueRange now) {
+        Value distance = now.back();
+        Values fields = b.when(b.equal(distance, lanes), now.drop_back(), [&] {
+          return passToLanes(state, now.drop_back());
+        });
+        Value shift = b.select(b.less(distance, lanes), b.integer(i32, 0),
+                               llvm::Log2_32(lanes));
+        Value partner = b.bitXor(lane, b.shr(distance, shift));
+        SplitState mine = split(state, fields);
+        SplitState theirs =
+            split(state, llvm::map_to_vector(fields, [&](Value field) -> Value {
+                    return ReadLaneOp::create(b, field, partner);
+                  }));
+        mine.unordered =
+            state.joinUnordered(b, mine.unordered, theirs.unordered);
+        if (state.isOrdered()) {
+          Value holder =
+              b.select(b.less(distance, lanes), b.add(getThread(), distance),
+                       b.mul(partner, lanes));
+          Value isPresent = b.bitAnd(
+              b.less(holder, states.end),
+              b.compare(arith::CmpIPredicate::uge, distance, states.spacing));
+          mine.ordered =
+              b.selectEach(isPresent,
+                           emitOrderedJoin(function, source.sweep, state,
+                                           mine.ordered, theirs.ordered),
+                           mine.ordered);
+        }
+        Values results = unsplit(state, mine);
+        results.push_back(b.shl(distance, 1));
+        return results;
+      });
+  carried.pop_back();
+  return carried;
+}
+
+ThreadStates Team::reduceSpans(const Source &source, ScheduleAttr schedule,
+                               Value begin, Value span, Value count) {
+  Value mine = b.add(begin, b.mul(worker, span));
+  Values fields =
+      emitWorker(source, schedule, mine, b.min(b.add(mine, span), count));
+  Value spans = b.min(
+      b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span)),
+      shape.teamWorkers);
+  Type i32 = b.getI32Type();
+  return {fields, b.integer(i32, lanes), b.mul(b.resize(spans, i32), lanes)};
 }
 
 Values Team::reduceRange(const Source &source, ScheduleAttr schedule,
                          Value begin, Value span, Value count) {
-  Value mine = b.min(b.add(begin, b.mul(worker, span)), count);
-  Values state = joinLanes(
-      source,
-      emitWorker(source, schedule, mine, b.min(b.add(mine, span), count)),
-      lanes);
-  if (shape.teamWorkers == 1 || state.empty())
-    return state;
-  Value spans =
-      b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span));
-  return joinWorkers(source, state, spans);
+  ThreadStates states = reduceSpans(source, schedule, begin, span, count);
+  if (shape.teamWorkers > 1 && !states.fields.empty())
+    return joinThreads(source, states);
+  return joinLanes(source, split(source.state, states.fields));
 }
 
 Values Team::reduceStep(Source source, ArrayRef<Role> layout, Value count) {
   source.mayBeEmpty = true;
-  return joinLanes(source, emitStep(function, source, layout, b.word(0), count),
-                   lanes);
+  return joinLanes(source,
+                   emitStep(function, source, layout, b.word(0), count));
 }
 
 Values Team::share(ValueRange state) {

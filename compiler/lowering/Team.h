@@ -6,6 +6,13 @@
 
 namespace mlir::tally {
 
+/// States that lie side by side in the threads of a team. All hold unordered
+/// fields. Every `spacing`-th below `end` holds ordered ones; both are i32.
+struct ThreadStates {
+  Values fields;
+  Value spacing, end;
+};
+
 /// Emits the work of the threads that share a row, or a range of one. Each
 /// state that it gives is right only in the first of them, the leader.
 class Team {
@@ -20,9 +27,18 @@ public:
   /// `count`, with `span` of them for each worker.
   Values reduceRange(const Source &source, ScheduleAttr schedule, Value begin,
                      Value span, Value count);
+  /// The two halves of that, for a team of several workers.
+  ThreadStates reduceSpans(const Source &source, ScheduleAttr schedule,
+                           Value begin, Value span, Value count);
+  Values joinThreads(const Source &source, const ThreadStates &states);
   /// Reduces `count` elements, maybe none, which fit in one step.
   Values reduceStep(Source source, ArrayRef<Role> layout, Value count);
 
+  /// Asks for the start of the spans that `reduceSpans` will take.
+  void prefetchSpans(ArrayRef<Array> inputs, ScheduleAttr schedule, Value begin,
+                     Value span, Value count);
+  /// Its number within the team, as an i32.
+  Value getThread();
   /// Gives every thread of the team the leader's state.
   Values share(ValueRange state);
   void whenLeader(function_ref<void()> body);
@@ -30,11 +46,15 @@ public:
   void synchronize();
 
 private:
-  SplitState emitWorker(const Source &source, ScheduleAttr schedule,
-                        Value begin, Value end);
+  Values emitWorker(const Source &source, ScheduleAttr schedule, Value begin,
+                    Value end);
+  Values emitNextStep(const Source &source, ScheduleAttr schedule, Value start,
+                      Value end);
+  void prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
+                Value end);
   Arrays allocateStack(const StateFields &state);
-  Values joinLanes(const Source &source, SplitState state, unsigned count);
-  Values joinWorkers(const Source &source, ValueRange state, Value spans);
+  Values joinLanes(const Source &source, SplitState state);
+  Values passToLanes(const StateFields &state, ValueRange fields);
 
   GroupFunction &function;
   CodeBuilder &b;

@@ -81,6 +81,8 @@ static Term::Kind getKind(Fact fact) {
     return Term::Kind::Table;
   case Fact::Status:
     return Term::Kind::Status;
+  case Fact::Tickets:
+    return Term::Kind::Tickets;
   case Fact::Extent:
     return Term::Kind::Extent;
   case Fact::Stride:

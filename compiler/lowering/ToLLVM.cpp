@@ -8,6 +8,7 @@
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
@@ -34,10 +35,34 @@ struct ViewLowering : ConvertOpToLLVMPattern<ViewOp> {
 };
 } // namespace
 
+/// The emitters make a constant for each use, and leave unused arithmetic. That
+/// is nearly half of the ops, and conversion takes long over each.
+static void dropNeedlessOps(Region &body) {
+  DenseMap<Attribute, Operation *> constants;
+  SmallVector<Operation *> ops;
+  body.walk([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : llvm::reverse(ops)) {
+    if (op->getNumRegions() == 0 && isOpTriviallyDead(op)) {
+      op->erase();
+    } else if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      auto [kept, isNew] = constants.try_emplace(constant.getValue(), op);
+      if (isNew) {
+        op->moveBefore(&body.front(), body.front().begin());
+        continue;
+      }
+      op->replaceAllUsesWith(kept->second);
+      op->erase();
+    }
+  }
+}
+
 LogicalResult mlir::tally::convertToLLVM(Operation *code,
                                          const LLVMTypeConverter &converter,
                                          RewritePatternSet patterns,
                                          ConversionTarget &target) {
+  for (auto function : code->getRegion(0).getOps<FunctionOpInterface>())
+    dropNeedlessOps(function.getFunctionBody());
+
   // Upstream's folds do not keep every rounding.
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;

@@ -9,7 +9,7 @@
 // Lines 0 and 1 are joined first, the lower on the left. Columns are folded
 // last, in halves.
 // VECTOR-LABEL: func.func @k_sweep
-// VECTOR:      scf.for
+// VECTOR:      scf.if
 // VECTOR-COUNT-7: scf.while
 // VECTOR:      %[[LINE0:.*]] = vector.load {{.*}} {alignment = 16 : i64} : memref<?xf32>, vector<4xf32>
 // VECTOR:      %[[LINE1:.*]] = vector.load
@@ -38,9 +38,27 @@
 // LANES:       tally.exchange %{{.*}} across 3
 // LANES:       tally.exchange %{{.*}} across 4
 // LANES-NOT:   tally.exchange
-// LANES:       scf.for
+// LANES:       } else {
 // LANES:       tally.shared : memref<4xf32>
 // LANES:       tally.barrier
+// LANES:       tally.read_lane
+// LANES-LABEL: func.func @k_merge
+
+// REDEFINE: %{schedule} = step = [lane 5, loop 5], edge = [lane 5, loop 5], workers = 4, groups = 64, tickets = true
+// RUN: %{lower} | FileCheck %s --check-prefix=TICKETS --implicit-check-not=k_merge
+
+// With tickets there is one function, which joins the groups too.
+// TICKETS-LABEL: tally.plan whole
+// TICKETS:     tally.query tickets
+// TICKETS:     tally.launch @code::@k_reduce
+// TICKETS-NOT: tally.launch
+// TICKETS:     tally.require
+// TICKETS:     func.func @k_reduce
+// TICKETS:     tally.arrive
+
+// RUN: sed 's/SCHEDULE/step = [lane 5, loop 5], edge = [lane 5, loop 5], workers = 2, groups = 65536, tickets = true/' %s \
+// RUN:   | not tally-opt --tally-lower-to-loops 2>&1 | FileCheck %s --check-prefix=MANY
+// MANY: error: 'tally.sweep' op has tickets for at most 32768 groups
 
 // RUN: sed 's/SCHEDULE/step = [loop 10], edge = [loop 9]/' %s \
 // RUN:   | not tally-opt --tally-lower-to-loops 2>&1 | FileCheck %s --check-prefix=SMALL

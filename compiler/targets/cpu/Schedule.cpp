@@ -75,7 +75,7 @@ private:
     if (rows.getLengthBits() <= leafBits)
       return {.step = edge, .edge = edge, .prefetch = prefetch};
     // One row has one edge, which is best kept small.
-    if (rows.getRowRank() == 0 && !rows.isRagged())
+    if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
     unsigned unrolled = inLine + (profile.cost > 24 || !isCheap ? 1
@@ -90,7 +90,8 @@ private:
                                           {Unroll, unrolled},
                                           {Loop, stepBits - slots - unrolled}}),
                           .edge = edge,
-                          .prefetch = prefetch};
+                          .prefetch = prefetch,
+                          .finite = profile.gainsIfFinite};
     if (rows.getKind() == RowKind::Segments && isCheap)
       fields.tiers = {makeLayout({{Vector, 3}})};
     return fields;

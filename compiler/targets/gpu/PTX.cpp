@@ -1,7 +1,6 @@
 #include "compiler/targets/gpu/PTX.h"
 #include "compiler/targets/gpu/Workarounds.h"
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/IR/IRBuilder.h"
@@ -18,6 +17,16 @@ using namespace mlir::tally;
 /// driver for a GPU accepts our code.
 static constexpr std::pair<unsigned, unsigned> ptxVersions[] = {
     {75, 63}, {80, 70}, {86, 71}, {89, 78}, {90, 78}, {100, 86}, {120, 87}};
+
+/// These take a sixth of a compile, and the driver does their work again.
+static constexpr StringLiteral redundantPasses[] = {
+    "Canonicalize Freeze Instructions in Loops",
+    "Loop Strength Reduction",
+    "Speculatively execute instructions",
+    "consthoist",
+    "early-cse",
+    "nary-reassociate",
+    "slsr"};
 
 std::optional<unsigned> mlir::tally::parseArchitecture(StringRef name) {
   unsigned number = 0;
@@ -38,9 +47,17 @@ static void keepLoopsRolled(llvm::Function &function) {
     block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
 
-/// The next launch then takes its place on the GPU while this one runs.
+/// The next launch then takes its place on the GPU while this one runs. It may
+/// prefetch meanwhile, as all writes pass through the cache that this fills.
 static void overlapWithOtherLaunches(llvm::Function &function) {
-  llvm::IRBuilder<> b(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  llvm::IRBuilder<> b(
+      &*llvm::find_if(function.getEntryBlock(), [](llvm::Instruction &op) {
+        auto *call = dyn_cast<llvm::CallInst>(&op);
+        bool isPrefetch =
+            call && call->isInlineAsm() && call->getType()->isVoidTy();
+        return op.isTerminator() || isa<llvm::LoadInst, llvm::StoreInst>(op) ||
+               (call && call->isInlineAsm() && !isPrefetch);
+      }));
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
 }
@@ -64,14 +81,12 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
   std::unique_ptr<llvm::TargetMachine> machine =
       createTargetMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(chip),
                           "+ptx" + std::to_string(version));
-  bool hasSeveralFunctions =
-      llvm::range_size(
-          program.getCode()->getRegion(0).getOps<FunctionOpInterface>()) > 1;
   auto finish = [&](llvm::Function &function) {
     avoidPtxasFaults(function);
     keepLoopsRolled(function);
-    if (hasSeveralFunctions && architecture >= firstWithDependentLaunches)
+    if (architecture >= firstWithDependentLaunches)
       overlapWithOtherLaunches(function);
   };
-  return generateCode(program, *machine, format, {hideFloatBits, finish});
+  return generateCode(program, *machine, format,
+                      {hideFloatBits, finish, redundantPasses});
 }

@@ -1,5 +1,5 @@
 #include "compiler/lowering/Scheduling.h"
-#include "compiler/lowering/Team.h"
+#include "compiler/lowering/Tickets.h"
 #include "compiler/targets/gpu/Passes.h"
 
 namespace mlir::tally {
@@ -17,6 +17,9 @@ static constexpr unsigned maxBlocks = 1U << 30;
 
 /// Most blocks have 2^this threads.
 static constexpr unsigned blockBits = 8;
+
+/// What a warp reads at least, of a single row.
+static constexpr unsigned warpBytes = 4096;
 
 /// But for a flat call, one function may hold every stage.
 static unsigned limitWarps(unsigned wanted, const SweepProfile &profile) {
@@ -82,11 +85,22 @@ private:
                        {Lane, acrossLines}});
   }
 
+  /// Keys need no tree, but their steps still hold whole leaves.
+  static SmallVector<Role> makeRankedLayout(unsigned access) {
+    unsigned loads = access == 0 ? 4 : 2;
+    return makeLayout(
+        {{Unroll, access},
+         {Lane, laneBits},
+         {Unroll, loads},
+         {Loop, excess(leafBits, access + laneBits + loads, leafBits)}});
+  }
+
   /// What a warp takes at once of a row that is longer.
   ScheduleFields getWarpSteps() const {
     unsigned access = getAccessBits(profile.widestBytes);
     if (profile.state.isOrdered())
-      return {makeTreeLayout(leafBits, access),
+      return {profile.state.ranking ? makeRankedLayout(access)
+                                    : makeTreeLayout(leafBits, access),
               makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}})};
     // Sixteen-bit floats that are both stored and tested run out of predicates.
     bool isCrowded =
@@ -115,8 +129,24 @@ private:
       return 1;
     bool prefersShort = profile.writes && !profile.state.isOrdered();
     return profile.limitGroups(takesOneLoad() ? maxBlocks
-                               : prefersShort ? 32768
+                               : prefersShort ? 65536
                                               : 4096);
+  }
+
+  /// Short blocks keep to one region of memory, and leave no long last wave.
+  void fitToOneRow(ScheduleFields &fields) const {
+    // There is one edge, so its code is best kept small.
+    if (profile.state.isOrdered())
+      fields.edge = makeLayout({{Lane, laneBits}, {Unroll, 2}, {Loop, 3}});
+    if (profile.writes || fields.workers == 1)
+      return;
+    fields.tickets = true;
+    fields.prefetch = warpBytes;
+    fields.grain = warpBytes / profile.widestBytes;
+    if (profile.cost <= 24)
+      fields.groups = profile.limitGroups(1U << 16);
+    fields.groups = std::min(
+        fields.groups, getMostGroupsWithTickets(fields.workers << laneBits));
   }
 
   /// A row gets a warp for each leaf, up to a block, and then several blocks.
@@ -127,6 +157,9 @@ private:
         std::min(warps, 1U << excess(rows.getLengthBits(), leafBits, 3));
     fields.rows = makeTeams(warps / fields.workers);
     fields.groups = getBlocks();
+    fields.finite = profile.gainsIfFinite;
+    if (rows.getRowRank() == 0)
+      fitToOneRow(fields);
     // These lengths are whole accesses, and edges are no longer rare.
     if (rows.getRowRank() != 0 && getAccessBits(profile.widestBytes) != 0)
       fields.edge = fields.step;
@@ -193,6 +226,7 @@ private:
     fields.rows = makeTeams(limitWarps(4, profile));
     fields.groups = profile.limitGroups(4096);
     fields.grain = 4096;
+    fields.finite = profile.gainsIfFinite;
     if (rows.isList()) {
       fields.weight = 512;
       lengthenForMembers(fields.step);

@@ -8,12 +8,13 @@ using namespace conformance;
 static std::vector<std::string> fixedSchedules(const tally::Device &device) {
   if (device.isHost())
     return {"#tally.schedule<step = [vector 3, unroll 3, loop 4], "
-            "edge = [loop 10], groups = 2>",
+            "edge = [loop 10], groups = 2, finite = true>",
             "#tally.schedule<step = [vector 2, loop 3, unroll 2, loop 4], "
             "edge = [loop 10], groups = 64>"};
   return {
       "#tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2], "
-      "edge = [lane 5, unroll 3, loop 2], workers = 2, groups = 2>",
+      "edge = [lane 5, unroll 3, loop 2], workers = 2, groups = 2048, "
+      "prefetch = 4096, finite = true, tickets = true>",
       "#tally.schedule<step = [unroll 1, loop 2, lane 5, unroll 1, loop 2], "
       "edge = [loop 5, lane 5], workers = 4, groups = 64>"};
 }
@@ -65,6 +66,9 @@ static std::string randomSchedule(Random &random, const tally::Device &device,
                          ? 0
                          : random.pick({2, std::countr_zero(mostWorkers)}));
   text += ", groups = " + powerOfTwo(4);
+  for (const char *flag : {", finite = true", ", tickets = true"})
+    if (random.between(0, 1))
+      text += flag;
   return text + ", grain = " + powerOfTwo(13) + ">";
 }
 
