@@ -30,6 +30,8 @@ public:
   bool isGuest = false;
   /// Whether `read` gives only shapes, and XLA must run the call.
   bool hasNoAddresses = false;
+  /// Whether `pick` costs less than `allocate`.
+  bool picksScalars = false;
 
   /// Sets all of `view` but its device, and keeps its vectors' capacity. What
   /// must live as long as the view, other than the array, is added to `kept`.
@@ -44,6 +46,11 @@ public:
 
   /// A new dense array of the view's type and shape. Sets the view's address.
   virtual nb::object allocate(DeviceNumber device, View &view) = 0;
+
+  /// An array of rank 0 that lies on one element of a vector from `allocate`.
+  virtual nb::object pick(nb::handle vector, size_t index) {
+    return vector[nb::int_(index)];
+  }
 
   /// A result from `allocate`, once it is written, as the user expects it.
   virtual nb::object present(nb::object result, const View &) { return result; }

@@ -15,7 +15,7 @@ void readIntegers(nb::handle tuple, std::vector<T> &integers) {
 
 class CuPy final : public ArrayLibrary {
 public:
-  CuPy() : ArrayLibrary("a CuPy array") {}
+  CuPy() : ArrayLibrary("a CuPy array") { picksScalars = true; }
 
   DeviceNumber read(nb::handle array, View &view,
                     std::vector<nb::object> &) override {

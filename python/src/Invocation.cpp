@@ -142,8 +142,7 @@ void Invocation::launch(std::optional<void *> handle) {
   if (place.library->hasNoAddresses)
     return launchThroughXla();
   Stream &stream = prepareStream(handle);
-  for (size_t i = 0; i < memory.results.size(); ++i)
-    allocateResult(i);
+  allocateResults();
   {
     GilRelease release;
     kernel->launch(stream, memory.call);

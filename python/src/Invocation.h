@@ -101,8 +101,8 @@ public:
   /// Checks the operands against each other and against autograd. Refuses JAX's
   /// arrays, which have no addresses.
   Stream &prepare(std::optional<void *> stream = std::nullopt);
-  /// Gives the result new memory, unless it is in place or has a place.
-  void allocateResult(size_t position);
+  /// Gives new memory to the results that are not in place and have no place.
+  void allocateResults();
   /// A new dense array of the call's kind and device, with the view's type and
   /// shape. Sets the view's address and device.
   nb::object allocate(View &view);
@@ -146,6 +146,10 @@ private:
   /// Gives an unplaced result a view, or a list of them, with no address.
   Operand &shapeResult(size_t position);
   void shapeResults();
+  /// The view of a result that is shaped, has rank 0 and is still unplaced.
+  View *findUnplacedScalar(size_t position);
+  void allocateScalarsTogether(size_t first);
+  void allocateResult(size_t position);
 
   std::string nameOf(const Value &value,
                      std::optional<size_t> member = std::nullopt) const;

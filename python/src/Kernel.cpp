@@ -17,7 +17,7 @@ using WithoutGil = nb::call_guard<GilRelease>;
 /// Binds a method that takes a call, and then what else `finish` does.
 template <typename... Extra, typename Finish, typename... Names>
 static void bindCall(nb::class_<Kernel> &type, const char *name, Finish finish,
-                     Names... extraNames) {
+                     const Names &...extraNames) {
   auto method = [finish](const Kernel &kernel, const nb::tuple &arguments,
                          nb::handle axis, nb::handle keepDims,
                          nb::handle offsets, nb::handle each, nb::handle out,

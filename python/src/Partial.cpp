@@ -49,8 +49,7 @@ protected:
                                   bool(nb::bool_(call[5]))});
     invocation.setOut(call[6]);
     stream = &invocation.prepare();
-    for (size_t i = 0; i < signature.results.size(); ++i)
-      invocation.allocateResult(i);
+    invocation.allocateResults();
   }
 
   virtual SplitCall &split() = 0;

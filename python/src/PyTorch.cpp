@@ -15,6 +15,7 @@ namespace {
 class PyTorch final : public ArrayLibrary {
 public:
   PyTorch() : ArrayLibrary("a PyTorch tensor") {
+    picksScalars = true;
     nb::object capsule =
         nb::getattr(tensorClass, "__dlpack_c_exchange_api__", nb::none());
     if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
@@ -86,6 +87,11 @@ public:
     return tensor;
   }
 
+  /// Unlike indexing, this makes no view: the tensor has a version of its own.
+  nb::object pick(nb::handle vector, size_t index) override {
+    return reinterpret(vector, noAxes, noAxes, index);
+  }
+
   void *currentStream(DeviceNumber device) override {
     void *stream = nullptr;
     if (api->current_work_stream(kDLCUDA, device, &stream) != 0)
@@ -140,6 +146,8 @@ private:
   nb::object guards = core.attr("_dynamo").attr("guards");
   nb::object emptyOnCpu = guards.attr("_empty_strided_cpu");
   nb::object emptyOnCurrentGpu = guards.attr("_empty_strided_cuda");
+  nb::object reinterpret = guards.attr("_reinterpret_tensor");
+  nb::tuple noAxes;
   /// A build without CUDA has none.
   nb::object currentGpu = nb::getattr(core, "_cuda_getDevice", nb::none());
   nb::object levelName = intern("_current_level");

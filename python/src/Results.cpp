@@ -90,11 +90,54 @@ nb::object Invocation::allocate(View &view) {
   return place.library->allocate(place.device, view);
 }
 
-void Invocation::allocateResult(size_t position) {
-  if (!isUnplaced(position))
+View *Invocation::findUnplacedScalar(size_t position) {
+  auto *view = std::get_if<View>(&memory.call.results[position]);
+  return view && view->shape.empty() && !memory.results[position].object
+             ? view
+             : nullptr;
+}
+
+/// A few allocations take as long as a launch. So the results of rank 0 that
+/// have this one's type get a vector between them.
+void Invocation::allocateScalarsTogether(size_t first) {
+  const View *leader = findUnplacedScalar(first);
+  if (!leader)
     return;
+  auto forEachAlike = [&](auto visit) {
+    for (size_t i = first; i < memory.results.size(); ++i)
+      if (View *view = findUnplacedScalar(i);
+          view && view->dtype == leader->dtype)
+        visit(memory.results[i], *view);
+  };
+  uint64_t count = 0;
+  forEachAlike([&](Value &, View &) { ++count; });
+  if (count == 1)
+    return;
+
+  View all = {.dtype = leader->dtype, .shape = {count}};
+  nb::object vector = allocate(all);
+  size_t index = 0;
+  forEachAlike([&](Value &value, View &view) {
+    view.device = all.device;
+    view.data = static_cast<std::byte *>(all.data) + index * bytesOf(all.dtype);
+    value.object = place.library->pick(vector, index++);
+    value.isNew = true;
+  });
+}
+
+void Invocation::allocateResults() {
+  shapeResults();
+  for (size_t i = 0; i < memory.results.size(); ++i) {
+    if (place.library->picksScalars)
+      allocateScalarsTogether(i);
+    if (isUnplaced(i))
+      allocateResult(i);
+  }
+}
+
+void Invocation::allocateResult(size_t position) {
   Value &value = memory.results[position];
-  Operand &operand = shapeResult(position);
+  Operand &operand = memory.call.results[position];
   try {
     if (auto *view = std::get_if<View>(&operand)) {
       value.object = allocate(*view);

@@ -52,6 +52,13 @@ def test_results_of_64_bits_are_not_cut(kind):
     assert_same(kind.read(tally.sum(x)), np.asarray(2**32))
 
 
+def test_several_scalar_results_are_apart(writable):
+    x, place = writable.make(MATRIX), writable.make(np.zeros((), np.float32))
+    health = tally.health(x, out={"max": place})
+    assert health.max is place
+    assert [writable.read(field) for field in health] == list(tally.health(MATRIX))
+
+
 def test_array_results(kind):
     x, row = kind.make(MATRIX), kind.make(MATRIX[0])
     assert_same(kind.read(tally.combine_sum(x, row)), MATRIX + MATRIX[0])

@@ -88,6 +88,17 @@ def test_results_are_ordinary_tensors(x):
     assert torch.equal(both, x[:, None] + x)
 
 
+def test_writing_one_result_leaves_the_others_and_their_versions(x):
+    health = tally.health(x)
+    loss = torch.nn.Parameter(x[0].clone()) * health.max
+    health.min.zero_()
+    health.mean.requires_grad_()
+    loss.backward()
+    assert (health.max, health.max.requires_grad) == (4, False)
+    with torch.inference_mode():
+        assert tally.health(x).min.add_(1) == -1
+
+
 def test_a_default_device_does_not_move_results(x):
     with torch.device("meta"):
         assert tally.sum(x).device == x.device
