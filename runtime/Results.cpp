@@ -253,8 +253,9 @@ static bool fetchesExactly(const Signature &signature,
     if (!isUnplaced(result, call.operands[operand++]))
       continue;
     if (result.isTensor || count == wanted.size() ||
-        wanted[count++].dtype != result.dtype)
+        wanted[count].dtype != result.dtype)
       return false;
+    ++count;
   }
   return count == wanted.size();
 }

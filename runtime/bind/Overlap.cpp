@@ -129,7 +129,8 @@ private:
       for (; at > 0 && items[at - 1].begin > item.begin; --at)
         items[at] = items[at - 1];
       items[at] = item;
-      if ((moves += next - at) > movesForEach * next)
+      moves += next - at;
+      if (moves > movesForEach * next)
         return false;
     }
     return true;

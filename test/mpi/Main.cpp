@@ -10,6 +10,7 @@ static bool refusesOps() {
                    [] { mpi::Op op(lib::combineSum.of(DType::BF16)); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that fails the test too.
 int main(int argc, char **argv) {
   bool refusedBefore = refusesOps();
   int provided = 0;

@@ -99,7 +99,8 @@ TEST(Cuts, KeepTheTree) {
     return a * 1000003 + (b ^ b >> 7) * 31;
   }));
   std::vector<uint64_t> data(length);
-  std::ranges::generate(data, std::mt19937_64(length));
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::ranges::generate(data, random);
   expectBitsOfOneProcess<uint64_t>(k.finish(), data);
 }
 
