@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <csignal>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -26,6 +27,25 @@ struct Job {
   std::atomic<uint64_t> next = 0;
   /// Workers inside `drain`. Guarded by the workers' mutex.
   unsigned helpers = 0;
+};
+
+/// A thread that starts while this lives takes none of the signals that are
+/// sent to the process, which the program may be waiting for on one of its own.
+class SignalsBlocked {
+public:
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    // These concern the thread that gets them.
+    for (int own : {SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP})
+      sigdelset(&blocked, own);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  }
+  SignalsBlocked(const SignalsBlocked &) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+
+private:
+  sigset_t before;
 };
 
 } // namespace
@@ -62,6 +82,7 @@ private:
   void grow(unsigned count) {
     while (threads.size() < count) {
       try {
+        SignalsBlocked blocked;
         threads.emplace_back([this] { work(); });
       } catch (const std::system_error &) {
         // At the system's limit. Fewer threads give the same result, whereas

@@ -197,6 +197,17 @@ void CudaStream::launch(const Submission &submission) const {
   }
 }
 
+template <typename Action>
+void CudaStream::waitIfItFails(Action queueWork) const {
+  try {
+    queueWork();
+  } catch (...) {
+    Context::Scope scope(resources.context);
+    driver.streamSynchronize(handle);
+    throw;
+  }
+}
+
 void CudaStream::enqueue(const Submission &submission) {
   Context::Current current(resources.context);
   if (hasCapture()) {
@@ -208,7 +219,7 @@ void CudaStream::enqueue(const Submission &submission) {
   queue->mustReport |= submission.usesStatus;
   if (submission.table.empty() && queue->has(needsOf(submission))) {
     evaluate(submission, queue->workspace);
-    launch(submission);
+    waitIfItFails([&] { launch(submission); });
   } else {
     enqueueAndProvide(submission, *queue.queue);
   }
@@ -222,8 +233,10 @@ void CudaStream::enqueueAndProvide(const Submission &submission, Queue &queue) {
   evaluate(submission, workspace);
   if (!submission.table.empty())
     queue.upload(workspace.table, std::as_bytes(submission.table), handle);
-  launch(submission);
-  queue.endUpload(handle);
+  waitIfItFails([&] {
+    launch(submission);
+    queue.endUpload(handle);
+  });
 }
 
 void CudaStream::enqueueInGraph(const Submission &submission) {
@@ -283,7 +296,7 @@ Buffer CudaStream::borrowMemory(size_t bytes) {
   Context::Current current(resources.context);
   refuseCapture("allocate a result");
   Queues::Locked locked = queues.lock(handle);
-  BlockPool::Loan loan = locked->borrow(bytes);
+  BlockPool::Loan loan = locked->borrow(bytes, handle);
   return {loan->pointer(), [queue = locked.queue, loan](std::byte *) mutable {
             {
               std::lock_guard lock(queue->mutex);

@@ -55,6 +55,10 @@ private:
   void enqueueInGraph(const Submission &submission);
   void enqueueAndProvide(const Submission &submission, Queue &queue);
   void launch(const Submission &submission) const;
+  /// The launches before a failed one would otherwise write to memory that is
+  /// by then in other use, such as the words of the next fetch.
+  template <typename Action>
+  void waitIfItFails(Action queueWork) const;
   bool needsWait();
 
   /// Keeps the launches of one captured plan together, and guards what follows.

@@ -2,6 +2,8 @@
 
 #include "tally/Error.h"
 
+#include <algorithm>
+
 #include <dlfcn.h>
 
 namespace tally::cuda {
@@ -25,6 +27,12 @@ Driver Driver::load(const char *library) {
 #define TALLY_FIND(member, symbol, ...) find(driver.member, #symbol);
   TALLY_CUDA_FUNCTIONS(TALLY_FIND)
 #undef TALLY_FIND
+
+  // Every function of a stub fails, even those that describe errors.
+  if (int version = 0; driver.driverGetVersion(&version) == Result::StubLibrary)
+    throw Error("cannot use a GPU: " + std::string(library) +
+                " is the CUDA toolkit's stub, not the NVIDIA driver; take its "
+                "folder off the library path");
   return driver;
 }
 
@@ -37,11 +45,16 @@ std::string Driver::version() const {
 }
 
 std::string Driver::describe(Result result) const {
+  auto number = static_cast<unsigned>(result);
   const char *name = nullptr, *text = nullptr;
-  if (getErrorName(result, &name) != Result::Success ||
-      getErrorString(result, &text) != Result::Success)
-    return "CUDA error " + std::to_string(static_cast<unsigned>(result));
-  return std::string(name) + " (" + text + ")";
+  bool isKnown = getErrorName(result, &name) == Result::Success &&
+                 getErrorString(result, &text) == Result::Success;
+  std::string description = isKnown ? std::string(name) + " (" + text + ")"
+                                    : "CUDA error " + std::to_string(number);
+  if (std::ranges::count(fatalResults, number) != 0)
+    description += ". Any earlier work on the GPU may be the cause, and CUDA "
+                   "cannot go on until the process is restarted";
+  return description;
 }
 
 void Driver::fail(Result result, std::string_view action) const {

@@ -29,9 +29,16 @@ using Address = unsigned long long;
 enum class Result : unsigned {
   Success = 0,
   NotInitialized = 3,
+  StubLibrary = 34,
   NoDevice = 100,
   UnsupportedPtxVersion = 222,
 };
+/// After one of these, such as an illegal address, CUDA fails for the rest of
+/// the process.
+inline constexpr std::array fatalResults = {226U, 700U, 702U, 710U, 714U,
+                                            715U, 716U, 717U, 718U, 719U,
+                                            721U, 810U, 911U};
+
 enum class DeviceAttribute : unsigned { Major = 75, Minor = 76 };
 enum class JitOption : unsigned { ErrorLog = 5, ErrorLogBytes = 6 };
 enum class CaptureMode : unsigned { Global = 0, Relaxed = 2 };
@@ -131,7 +138,7 @@ struct Driver {
   /// The CUDA version that it supports: "12.4".
   std::string version() const;
 
-  /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
+  /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)", and whether that is fatal.
   std::string describe(Result result) const;
 
   /// Throws an Error "cannot <action>: ..." unless `result` is a success.

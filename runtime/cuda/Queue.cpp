@@ -49,10 +49,24 @@ void Queue::dropFinished() {
     dropOldest();
 }
 
+BlockPool::Loan Queue::borrowFromPool(size_t bytes, CUstream_st *stream) {
+  try {
+    return resources.memory.borrow(bytes);
+  } catch (const Error &) {
+    if (idle.empty() && pending.empty())
+      throw;
+  }
+  Context::Scope scope(resources.context);
+  driver.check(driver.streamSynchronize(stream), "finish the GPU's work");
+  idle.clear();
+  dropFinished();
+  return resources.memory.borrow(bytes);
+}
+
 void Queue::growScratch(size_t bytes, CUstream_st *stream) {
   dropFinished();
   BlockPool::Loan larger =
-      resources.memory.borrow(std::max(bytes, leastScratchBytes));
+      borrowFromPool(std::max(bytes, leastScratchBytes), stream);
   if (scratch)
     holdForQueuedWork(scratch, stream);
   scratch = std::move(larger);
@@ -121,11 +135,11 @@ void Queue::endUpload(CUstream_st *stream) {
   staging.reset();
 }
 
-BlockPool::Loan Queue::borrow(size_t bytes) {
+BlockPool::Loan Queue::borrow(size_t bytes, CUstream_st *stream) {
   auto found =
       std::ranges::find(idle, BlockPool::roundUp(bytes), &Block::bytes);
   if (found == idle.end())
-    return resources.memory.borrow(bytes);
+    return borrowFromPool(bytes, stream);
   BlockPool::Loan loan = std::move(*found);
   idle.erase(found);
   return loan;

@@ -56,7 +56,7 @@ public:
   void endUpload(CUstream_st *stream);
 
   /// Memory that later work of this stream may use as soon as it is given back.
-  BlockPool::Loan borrow(size_t bytes);
+  BlockPool::Loan borrow(size_t bytes, CUstream_st *stream);
   void giveBack(BlockPool::Loan loan) { idle.push_back(std::move(loan)); }
 
   /// What no later work will use. Keep it until the stream has been waited for.
@@ -81,6 +81,8 @@ private:
   /// Keeps `hold` until all that is queued by now is done.
   void holdForQueuedWork(Hold hold, CUstream_st *stream,
                          size_t pinnedBytes = 0);
+  /// If the GPU is full, waits for the stream to give up what it can.
+  BlockPool::Loan borrowFromPool(size_t bytes, CUstream_st *stream);
   void growScratch(size_t bytes, CUstream_st *stream);
   void use(const std::shared_ptr<Code> &code, CUstream_st *stream);
   void dropOldest();

@@ -2,10 +2,12 @@ add_executable(tally-api-tests
   BuilderTest.cpp
   CallTest.cpp
   DLPackTest.cpp
+  FaultTest.cpp
   GpuTest.cpp
   ManualTest.cpp
   MistakeTest.cpp
   NumbersTest.cpp
+  SignalTest.cpp
   ThreadTest.cpp)
 target_include_directories(tally-api-tests SYSTEM PRIVATE
   ${PROJECT_SOURCE_DIR}/third_party)

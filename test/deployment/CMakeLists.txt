@@ -23,3 +23,11 @@ target_link_libraries(tally-deployment-tests PRIVATE
 add_executable(tally-runtime-only-tests RuntimeOnlyTest.cpp)
 target_link_libraries(tally-runtime-only-tests PRIVATE
   TallyRuntimeOnly TallyDeploymentSupport)
+
+add_library(TallyFailingDriver MODULE FailingDriver.cpp ../unit/FakeDriver.cpp)
+target_link_libraries(TallyFailingDriver PRIVATE GTest::gtest)
+target_compile_options(TallyFailingDriver PRIVATE -O0)
+set_target_properties(TallyFailingDriver PROPERTIES
+  OUTPUT_NAME cuda
+  SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/failing-driver)

@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <fstream>
 #include <latch>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -191,6 +192,17 @@ TEST_F(Cache, WorksInMemoryIfTheFolderCannotBeMade) {
   EXPECT_TRUE(compiles("a"));
   EXPECT_FALSE(compiles("a"));
   EXPECT_TRUE(compilesInNewProcess("a"));
+}
+
+TEST_F(Cache, WorksInMemoryUnderALimitOnFileSize) {
+  rlimit usual = {};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  rlimit small = {1 << 20, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
+  std::array compiled = {compiles("a", 2 << 20), compiles("a", 2 << 20)};
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_EQ(compiled, (std::array{true, false}));
+  EXPECT_TRUE(compilesInNewProcess("a", 2 << 20));
 }
 
 TEST_F(Cache, WorksUnderAnyUmask) {

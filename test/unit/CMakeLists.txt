@@ -7,6 +7,7 @@ add_executable(tally-unit-tests
   DriverTest.cpp
   EvaluateTest.cpp
   FakeDriver.cpp
+  FaultTest.cpp
   KernelTest.cpp
   PiecesTest.cpp
   SimulatorTest.cpp

@@ -3,6 +3,8 @@
 #include "runtime/cuda/Driver.h"
 #include "test/unit/Support.h"
 
+#include <algorithm>
+
 #if __has_include(<cudaTypedefs.h>)
 #include <cudaTypedefs.h>
 
@@ -70,6 +72,7 @@ TEST(Driver, FunctionsMatchCudaH) {
 
 TEST(Driver, ConstantsMatchCudaH) {
   EXPECT_TRUE(same(Result::Success, CUDA_SUCCESS));
+  EXPECT_TRUE(same(Result::StubLibrary, CUDA_ERROR_STUB_LIBRARY));
   EXPECT_TRUE(same(Result::NoDevice, CUDA_ERROR_NO_DEVICE));
   EXPECT_TRUE(
       same(Result::UnsupportedPtxVersion, CUDA_ERROR_UNSUPPORTED_PTX_VERSION));
@@ -102,6 +105,20 @@ TEST(Driver, ConstantsMatchCudaH) {
   EXPECT_TRUE(same(streamNonBlocking, CU_STREAM_NON_BLOCKING));
   EXPECT_TRUE(
       same(userObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC));
+}
+
+TEST(Driver, FatalResultsMatchCudaH) {
+  for (CUresult result :
+       {CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT,
+        CUDA_ERROR_ASSERT, CUDA_ERROR_HARDWARE_STACK_ERROR,
+        CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
+        CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,
+        CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_MPS_CLIENT_TERMINATED,
+#if CUDA_VERSION >= 13000
+        CUDA_ERROR_CONTAINED, CUDA_ERROR_TENSOR_MEMORY_LEAK,
+#endif
+        CUDA_ERROR_EXTERNAL_DEVICE})
+    EXPECT_EQ(std::ranges::count(fatalResults, result), 1) << result;
 }
 
 TEST(Driver, LaunchConfigMatchesCudaH) {

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,8 +87,14 @@ static void prune(const std::string &folder, uint64_t size, uint64_t written) {
   close(held);
 }
 
+/// A write past this limit raises SIGXFSZ, which ends the process.
+static uint64_t getLargestFile() {
+  rlimit limit = {};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
 void DiskCache::write(const std::string &key, const std::string &bytes) const {
-  if (folder.empty() || bytes.size() > size ||
+  if (folder.empty() || bytes.size() > std::min(size, getLargestFile()) ||
       fs::create_directories(folder, /*IgnoreExisting=*/true, fs::owner_all) ||
       !isUsable(folder))
     return;
