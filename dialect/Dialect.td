@@ -30,6 +30,10 @@ class Tally_Enum<string name, string summary, list<I32EnumAttrCase> cases>
   let cppNamespace = "::mlir::tally";
 }
 
+// The summary shows the default in the reference.
+class Tally_Defaulted<string type, string value>
+    : DefaultValuedParameter<type, value, value # " by default">;
+
 def Tally_Integer : AnyTypeOf<[I8, I16, I32, I64], "i8, i16, i32 or i64">;
 def Tally_Scalar : AnyTypeOf<
     [I1, Tally_Integer, F8E4M3FN, F8E5M2, F16, BF16, F32, F64],

@@ -10,13 +10,16 @@ include "mlir/IR/SymbolInterfaces.td"
 def Tally_ParameterAttr : AttrDef<Tally_Dialect, "Parameter"> {
   let mnemonic = "parameter";
   let summary = "An argument or a result of a kernel";
+  let description = [{
+    The signature of a `tally.kernel` or a `tally.program` is short for these.
+  }];
   let parameters = (ins
     "::mlir::StringAttr":$name,
     "::mlir::Type":$type,
-    DefaultValuedParameter<"bool", "false">:$isUnsigned,
-    DefaultValuedParameter<"bool", "false">:$inPlace,
+    Tally_Defaulted<"bool", "false">:$isUnsigned,
+    Tally_Defaulted<"bool", "false">:$inPlace,
     OptionalParameter<"::mlir::TypedAttr">:$defaultValue,
-    DefaultValuedParameter<"bool", "false">:$isNonNegative);
+    Tally_Defaulted<"bool", "false">:$isNonNegative);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
@@ -33,12 +36,14 @@ def Tally_KernelOp : Tally_Op<"kernel", [
   let description = [{
     Arguments and results are named, and are scalars or rows (`tensor<?xT>`).
     All rows of a call have the same length, and at least one argument is a row.
-    A caller may run it on many rows at once: see `#tally.rows`.
+    A caller may run it on many rows at once: see `#tally.rows`. A kernel needs a
+    result. Names are letters, digits and underscores, and start with no digit.
 
     - `unsigned` marks an integer that the caller sees as unsigned. Inside,
       integers are signless, as in `arith`.
     - `nonnegative` on a float scalar argument refuses a call that passes it a
-      negative value or a NaN. A value in device memory is not checked.
+      negative value or a NaN. A value in device memory is not checked, so
+      the kernel must still see to it.
     - `= value` gives a scalar argument a default.
     - `in_place` writes a result over the row argument of the same name.
 
@@ -76,6 +81,11 @@ def Tally_KernelOp : Tally_Op<"kernel", [
 def Tally_ReturnOp : Tally_Op<"return",
     [Pure, Terminator, HasParent<"KernelOp">]> {
   let summary = "Gives the results of a kernel";
+  let description = [{
+    ```mlir
+    tally.return %scaled, %found : tensor<?xf32>, i1
+    ```
+  }];
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let hasVerifier = 1;
@@ -84,6 +94,11 @@ def Tally_ReturnOp : Tally_Op<"return",
 def Tally_YieldOp : Tally_Op<"yield",
     [Pure, Terminator, ParentOneOf<["MapOp", "ReduceOp", "SweepOp"]>]> {
   let summary = "Gives the values of an element body or a combiner";
+  let description = [{
+    ```mlir
+    tally.yield %sum, %count : f32, i64
+    ```
+  }];
   let arguments = (ins Variadic<Tally_Scalar>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
@@ -148,7 +163,8 @@ def Tally_CheckKind : Tally_Enum<"CheckKind", "what a check looks for", [
 def Tally_CheckOp : Tally_Op<"check", [Pure, HasParent<"KernelOp">]> {
   let summary = "Whether any element is NaN, infinite, or either";
   let description = [{
-    True also if `init` is, so that a flag can carry over between calls.
+    The kind is `nan`, `inf` or `nan_or_inf`. The result is true also if `init`
+    is, so that a flag can carry over between calls.
 
     ```mlir
     %found = tally.check nan_or_inf %x init(%before) : tensor<?xf16>

@@ -75,6 +75,15 @@ def Tally_Fact : Tally_Enum<"Fact", "a fact of a call", [
 
 def Tally_QueryOp : Tally_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let summary = "A fact of the call, which the runtime supplies";
+  let description = [{
+    `runtime/Executable.h` defines each fact. Those from `argument_address` on
+    take a position.
+
+    ```mlir
+    %count = tally.query count
+    %x = tally.query argument_address 0
+    ```
+  }];
   let arguments = (ins Tally_Fact:$fact, OptionalAttr<I32Attr>:$position);
   let results = (outs I64:$result);
   let assemblyFormat = "$fact ($position^)? attr-dict";
@@ -83,6 +92,11 @@ def Tally_QueryOp : Tally_Op<"query", [Pure, HasParent<"PlanOp">]> {
 def Tally_CeilPowerOfTwoOp : Tally_Op<"ceil_power_of_two",
     [Pure, HasParent<"PlanOp">]> {
   let summary = "The least power of two that is at least the operand";
+  let description = [{
+    ```mlir
+    %span = tally.ceil_power_of_two %share
+    ```
+  }];
   let arguments = (ins I64:$input);
   let results = (outs I64:$result);
   let assemblyFormat = "$input attr-dict";
@@ -91,6 +105,11 @@ def Tally_CeilPowerOfTwoOp : Tally_Op<"ceil_power_of_two",
 def Tally_LaunchOp : Tally_Op<"launch", [
     HasParent<"PlanOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a function once for each group, after earlier launches";
+  let description = [{
+    ```mlir
+    tally.launch @code::@sweep(%count, %x) groups %groups threads 256
+    ```
+  }];
   let arguments = (ins SymbolRefAttr:$function, Variadic<I64>:$arguments,
                        I64:$groups, I32Attr:$threads);
   let assemblyFormat = [{
@@ -100,6 +119,11 @@ def Tally_LaunchOp : Tally_Op<"launch", [
 
 def Tally_RequireOp : Tally_Op<"require", [Terminator, HasParent<"PlanOp">]> {
   let summary = "Ends a plan: a guard that must be zero, and bytes of scratch";
+  let description = [{
+    ```mlir
+    tally.require guard %misaligned scratch %bytes
+    ```
+  }];
   let arguments = (ins I64:$guard, I64:$scratchBytes);
   let assemblyFormat = "`guard` $guard `scratch` $scratchBytes attr-dict";
 }
@@ -111,6 +135,11 @@ def Tally_Unit : Tally_Enum<"Unit", "a level of the machine", [
 
 def Tally_IdOp : Tally_Op<"id", [Pure]> {
   let summary = "Which group, worker of the group or lane of the worker this is";
+  let description = [{
+    ```mlir
+    %lane = tally.id lane
+    ```
+  }];
   let arguments = (ins Tally_Unit:$unit);
   let results = (outs I64:$result);
   let assemblyFormat = "$unit attr-dict";
@@ -118,6 +147,11 @@ def Tally_IdOp : Tally_Op<"id", [Pure]> {
 
 def Tally_ViewOp : Tally_Op<"view", [Pure]> {
   let summary = "The array in device memory that starts at an address";
+  let description = [{
+    ```mlir
+    %x = tally.view %address : memref<?xf16>
+    ```
+  }];
   let arguments = (ins I64:$address);
   let results = (outs MemRefRankOf<[AnyType], [1]>:$result);
   let assemblyFormat = "$address attr-dict `:` type($result)";
@@ -125,6 +159,11 @@ def Tally_ViewOp : Tally_Op<"view", [Pure]> {
 
 def Tally_SharedOp : Tally_Op<"shared"> {
   let summary = "An array that the workers of a group share while it runs";
+  let description = [{
+    ```mlir
+    %states = tally.shared : memref<8xf32>
+    ```
+  }];
   let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
 }
@@ -133,6 +172,10 @@ def Tally_VoteOp : Tally_Op<"vote"> {
   let summary = "A mask with the bit of each lane whose flag is set";
   let description = [{
     All lanes of the worker, at most 32, must arrive.
+
+    ```mlir
+    %mask = tally.vote %fits
+    ```
   }];
   let arguments = (ins I1:$flag);
   let results = (outs I32:$mask);
@@ -144,6 +187,10 @@ def Tally_ReadLaneOp : Tally_Op<"read_lane",
   let summary = "The value that another lane has";
   let description = [{
     All lanes of the worker, at most 32, must arrive.
+
+    ```mlir
+    %first = tally.read_lane %mine from %lane : f32
+    ```
   }];
   let arguments = (ins Tally_Scalar:$value, I32:$lane);
   let results = (outs Tally_Scalar:$result);
@@ -152,6 +199,11 @@ def Tally_ReadLaneOp : Tally_Op<"read_lane",
 
 def Tally_BarrierOp : Tally_Op<"barrier"> {
   let summary = "Waits for all workers of the group and their shared stores";
+  let description = [{
+    ```mlir
+    tally.barrier
+    ```
+  }];
   let assemblyFormat = "attr-dict";
 }
 

@@ -34,14 +34,15 @@ def Tally_RowsAttr : AttrDef<Tally_Dialect, "Rows"> {
     rows of a call are found. Without it, a call is one dense row.
 
     - `grid`: rows of one length, found by strides. `rowRank` dimensions count
-      the rows, and `elementRank` the elements of a row.
-    - `segments`: rows found by `offsets` into one long row.
-    - `each`: the members of a list.
-    - `list`: the same, and their states are joined into one.
+      the rows, and `elementRank` the elements of a row, up to 64 each.
+    - `segments`: rows found by offsets into one long row. `offsets` is their
+      32- or 64-bit integer type, and `rowRank` is 1.
+    - `each`: the members of a list. `rowRank` is 1.
+    - `list`: the same, but their states are joined into one, and `rowRank` is 0.
 
     `steppings` says of each argument, then each result, whether its neighbours
-    in memory lie along a row (`dense`), along the rows (`across`) or neither.
-    By default tensors are dense.
+    in memory lie along a row (`dense`), along the rows (`across`) or neither
+    (`strided`). By default tensors are dense.
 
     `mixes` lists the types that members of a list may be stored in: for each
     mix, one for each tensor argument and result. A load widens to the kernel's
@@ -58,14 +59,14 @@ def Tally_RowsAttr : AttrDef<Tally_Dialect, "Rows"> {
   }];
   let parameters = (ins
     EnumParameter<Tally_RowKind>:$kind,
-    DefaultValuedParameter<"unsigned", "0">:$rowRank,
-    DefaultValuedParameter<"unsigned", "1">:$elementRank,
+    Tally_Defaulted<"unsigned", "0">:$rowRank,
+    Tally_Defaulted<"unsigned", "1">:$elementRank,
     Tally_SteppingsParameter:$steppings,
     OptionalParameter<"::mlir::IntegerType">:$offsets,
     OptionalParameter<"::mlir::ArrayAttr">:$mixes,
-    DefaultValuedParameter<"unsigned", "63">:$lengthBits,
-    DefaultValuedParameter<"unsigned", "0">:$rowBits,
-    DefaultValuedParameter<"unsigned", "0">:$columnBits);
+    Tally_Defaulted<"unsigned", "63">:$lengthBits,
+    Tally_Defaulted<"unsigned", "0">:$rowBits,
+    Tally_Defaulted<"unsigned", "0">:$columnBits);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -25,6 +25,7 @@ def Tally_CastOp : Tally_Op<"cast", [Pure, SameOperandsAndResultShape]> {
 
     With `saturate`, which is for a result that is a float, a value past the
     greatest finite one becomes that, with its sign. So does an infinity.
+    Without it they give infinity, or NaN in `f8E4M3FN`.
 
     ```mlir
     %a = tally.cast %half : f16 to f32

@@ -28,6 +28,11 @@ def Tally_OptionalLayoutParameter
 def Tally_LayoutAttr : AttrDef<Tally_Dialect, "Layout"> {
   let mnemonic = "layout";
   let summary = "The roles of some bits, from the lowest";
+  let description = [{
+    ```mlir
+    #tally.layout<[unroll 2, lane 3]>
+    ```
+  }];
   let parameters = (ins Tally_LayoutParameter:$roles);
   let assemblyFormat = "`<` $roles `>`";
 }
@@ -87,15 +92,15 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
   let parameters = (ins
     Tally_LayoutParameter:$step,
     Tally_LayoutParameter:$edge,
-    DefaultValuedParameter<"unsigned", "1">:$workers,
-    DefaultValuedParameter<"unsigned", "1">:$groups,
-    DefaultValuedParameter<"unsigned", "1">:$grain,
-    DefaultValuedParameter<"unsigned", "0">:$prefetch,
+    Tally_Defaulted<"unsigned", "1">:$workers,
+    Tally_Defaulted<"unsigned", "1">:$groups,
+    Tally_Defaulted<"unsigned", "1">:$grain,
+    Tally_Defaulted<"unsigned", "0">:$prefetch,
     Tally_OptionalLayoutParameter:$rows,
     Tally_LayoutsParameter:$tiers,
-    DefaultValuedParameter<"unsigned", "1">:$weight,
-    DefaultValuedParameter<"bool", "false">:$finite,
-    DefaultValuedParameter<"bool", "false">:$tickets);
+    Tally_Defaulted<"unsigned", "1">:$weight,
+    Tally_Defaulted<"bool", "false">:$finite,
+    Tally_Defaulted<"bool", "false">:$tickets);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

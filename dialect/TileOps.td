@@ -33,6 +33,11 @@ def Tally_Space : Tally_Enum<"Space", "a memory of a tile or of the host", [
 def Tally_PlaceAttr : AttrDef<Tally_Dialect, "Place"> {
   let mnemonic = "place";
   let summary = "A byte of a numbered tile, argument or result";
+  let description = [{
+    ```mlir
+    #tally.place<tile 0 + 8>
+    ```
+  }];
   let parameters = (ins EnumParameter<Tally_Space>:$space, "unsigned":$index,
                         "uint64_t":$offset);
   let assemblyFormat = "`<` $space $index `+` $offset `>`";
@@ -49,6 +54,11 @@ def Tally_Access : Tally_Enum<"Access", "how a codelet uses a field", [
 def Tally_FieldAttr : AttrDef<Tally_Dialect, "Field"> {
   let mnemonic = "field";
   let summary = "Names an argument of a codelet";
+  let description = [{
+    ```mlir
+    #tally.field<"partials", input>
+    ```
+  }];
   let parameters = (ins StringRefParameter<>:$name,
                         EnumParameter<Tally_Access>:$access);
   let assemblyFormat = "`<` $name `,` $access `>`";
@@ -69,6 +79,11 @@ def Tally_SpansType : TypeDef<Tally_Dialect, "Spans"> {
 
 def Tally_SpanCountOp : Tally_Op<"span_count", [Pure]> {
   let summary = "How many spans there are";
+  let description = [{
+    ```mlir
+    %count = tally.span_count %spans : !tally.spans<f32>
+    ```
+  }];
   let arguments = (ins Tally_SpansType:$spans);
   let results = (outs I64:$count);
   let assemblyFormat = "$spans attr-dict `:` qualified(type($spans))";
@@ -76,6 +91,11 @@ def Tally_SpanCountOp : Tally_Op<"span_count", [Pure]> {
 
 def Tally_SpanOp : Tally_Op<"span", [Pure]> {
   let summary = "One of the spans, and its number of elements";
+  let description = [{
+    ```mlir
+    %x, %n = tally.span %spans[%i] : !tally.spans<f32> -> memref<?xf32>
+    ```
+  }];
   let arguments = (ins Tally_SpansType:$spans, I64:$position);
   let results = (outs MemRefRankOf<[AnyType], [1]>:$array, I64:$size);
   let assemblyFormat = [{
@@ -116,6 +136,11 @@ def Tally_TilePlanOp : Tally_ListOp<"tile_plan", "ProgramOp"> {
 
 def Tally_TileOp : Tally_Op<"tile", [HasParent<"TilePlanOp">]> {
   let summary = "A tile's intervals of the row in the first round, and its memory";
+  let description = [{
+    ```mlir
+    tally.tile 0 holds [[0, 64]] in 424 bytes
+    ```
+  }];
   let arguments = (ins I32Attr:$tile, ArrayAttr:$intervals, I64Attr:$bytes);
   let assemblyFormat = "$tile `holds` $intervals `in` $bytes `bytes` attr-dict";
 }
@@ -128,6 +153,11 @@ def Tally_ExchangeStepOp : Tally_ListOp<"exchange_step", "TilePlanOp"> {
 
 def Tally_CopyOp : Tally_Op<"copy", [HasParent<"ExchangeStepOp">]> {
   let summary = "One copy of an exchange";
+  let description = [{
+    ```mlir
+    tally.copy 128 bytes <argument 0 + 0> to <tile 0 + 8>
+    ```
+  }];
   let arguments = (ins I64Attr:$bytes, Tally_PlaceAttr:$from,
                        Tally_PlaceAttr:$to);
   let assemblyFormat = "$bytes `bytes` $from `to` $to attr-dict";
@@ -142,6 +172,11 @@ def Tally_ComputeSetOp : Tally_ListOp<"compute_set", "TilePlanOp"> {
 def Tally_VertexOp : Tally_Op<"vertex", [
     HasParent<"ComputeSetOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "A codelet on a tile, with a value for each of its fields";
+  let description = [{
+    ```mlir
+    tally.vertex @code::@sum_merge on 0 {partials = #tally.place<tile 0 + 8>}
+    ```
+  }];
   let arguments = (ins SymbolRefAttr:$codelet, I32Attr:$tile,
                        DictionaryAttr:$fields);
   let assemblyFormat = "$codelet `on` $tile $fields attr-dict";
