@@ -1,5 +1,5 @@
-// Runs the examples of docs/cpp.md and docs/thrust.md. test/embedding/manual.py
-// checks that they are here word for word.
+// Runs the manual's fragments of C++. test/manual/examples.py checks that they
+// are here word for word.
 
 #include "test/api/Support.h"
 
@@ -144,6 +144,70 @@ TEST_P(Manual, Cub) {
   EXPECT_EQ(download(total), -1);
   EXPECT_EQ(download(index), 2);
   EXPECT_EQ(download(sums), (Floats{-3, 2}));
+}
+
+TEST_P(Manual, PlainCalls) {
+  Stream &stream = this->stream();
+  size_t rows = 2, columns = 2;
+  float *matrix = upload<float>({1, 2, 3, 4}).data();
+  float *totals = upload(Floats(rows)).data();
+
+  Kernel sum = Kernel::fromLibrary("sum", DType::F32);
+  View x{.data = matrix, .dtype = DType::F32, .shape = {rows, columns}};
+  View perRow{.data = totals, .dtype = DType::F32, .shape = {rows}};
+
+  sum.launch(stream, {{x}, {perRow}, Axes{{1}}});
+  Scalar total = sum.fetch(stream, {{x}, {}})[0];
+
+  EXPECT_EQ(download(std::span(totals, rows)), (Floats{3, 7}));
+  EXPECT_EQ(total.bits, toScalar(10.0F).bits);
+}
+
+TEST_P(Manual, Cuts) {
+  Stream &stream = this->stream();
+  Kernel kernel = lib::sum.of(DType::F32);
+  auto theirs = upload<float>({1, 2}), mine = upload<float>({4, 8, 16});
+  uint64_t first = 2, n = 5;
+  auto gatherFromAllRanks = [&](const Partial &own) {
+    CutCall other(kernel, stream, kernel.makeCall(theirs), {{0, n}});
+    return std::vector{other.reduce(), own};
+  };
+
+  CutCall call(kernel, stream, kernel.makeCall(mine), {{first, n}});
+  while (call.roundsLeft() != 0)
+    call.advance(gatherFromAllRanks(call.reduce()));
+  std::vector<Scalar> results = call.fetch();
+
+  EXPECT_EQ(results.at(0).bits, toScalar(31.0F).bits);
+}
+
+TEST_P(Manual, Shards) {
+  Stream &stream = this->stream();
+  KernelBuilder k("normalize");
+  Expr x = k.row<float>("x");
+  k.resultInPlace(x, x / sum(x));
+  Kernel kernel = k.finish();
+  auto mine = upload<float>({1, 3});
+  uint64_t before = 2, n = 4, ranks = 2;
+  uint8_t *record = upload(std::vector<uint8_t>(256)).data();
+  uint8_t *records = upload(std::vector<uint8_t>(512)).data();
+  // The other rank has the same elements.
+  auto allGather = [&](uint8_t *from, uint8_t *to, size_t bytes) {
+    std::vector<uint8_t> own = download(std::span(from, bytes));
+    for (size_t rank = 0; rank < ranks; ++rank)
+      stream.upload(to + rank * bytes, own.data(), bytes);
+  };
+
+  ShardedCall call(kernel, stream, kernel.makeCall(mine),
+                   {.first = before, .length = n});
+  while (call.roundsLeft() != 0) {
+    call.reduce(record);
+    allGather(record, records, call.recordBytes());
+    call.advance(records, ranks);
+  }
+  call.finish();
+
+  EXPECT_EQ(download(mine), (Floats{0.125, 0.375}));
 }
 
 } // namespace

@@ -32,7 +32,10 @@ def run_examples(page):
     return len(blocks)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/pytorch.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/tutorials/python.md", "docs/python.md", "docs/pytorch.md"],
+)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_examples(ROOT / page) > 0
