@@ -75,9 +75,12 @@ static int run(int argc, char **argv) {
   unsigned threads = llvm::hardware_concurrency().compute_thread_count();
   bool json = false;
   bool noPeers = false;
+  bool list = false;
   app.add_option("--filter", filter, "Run the rows whose names match")
       ->type_name("REGEX");
   app.add_flag("--json", json, "Print JSON, and the table to standard error");
+  app.add_flag("--list", list,
+               "Print the rows with their groups, and run none");
   app.add_flag("--no-peers", noPeers, "Time only Tally and the ceiling");
   app.add_option("--threads", threads, "Threads for the CPU rows")
       ->check(CLI::Range(1, 4096));
@@ -97,6 +100,10 @@ static int run(int argc, char **argv) {
 
   if (!firstCall.empty()) {
     runFirstCall(firstCall);
+    return 0;
+  }
+  if (list) {
+    Report(json).list(selectJobs(filter, {}), threads);
     return 0;
   }
   // Leave the user's disk cache alone.

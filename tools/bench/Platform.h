@@ -77,6 +77,11 @@ private:
   Buffer memory;
 };
 
+/// CUB and CUDA C++ have none for fp8.
+inline bool peersHaveArithmetic(DType dtype) {
+  return !isFloat(dtype) || bytesOf(dtype) > 1;
+}
+
 /// This machine or this build has no such device, and its rows are skipped.
 class Unavailable : public Error {
 public:

@@ -98,6 +98,7 @@ static llvm::json::Value toJson(const Job &job, const Outcome &outcome) {
                          {"name", job.row.name},
                          {"kernel", facts.kernel},
                          {"dtype", std::string(nameOf(facts.dtype))},
+                         {"element_bytes", bytesOf(facts.dtype)},
                          {"elements", facts.elements},
                          {"bytes", facts.movedBytes},
                          {"columns", facts.columns},
@@ -153,6 +154,18 @@ void Report::add(const Job &job, const Outcome &outcome, bool isFirst) const {
   if (json)
     llvm::outs() << (isFirst ? "\n" : ",\n") << toJson(job, outcome);
   llvm::outs().flush();
+}
+
+void Report::list(std::span<const Job> jobs, unsigned cpuThreads) const {
+  begin(cpuThreads);
+  llvm::ListSeparator comma(",");
+  for (const Job &job : jobs) {
+    if (json)
+      llvm::outs() << comma << "\n" << toJson(job, Outcome());
+    else
+      llvm::outs() << formatv("{0,-7}{1}\n", job.row.id, job.row.name);
+  }
+  end();
 }
 
 void Report::end() const {

@@ -6,6 +6,8 @@
 
 #include "llvm/Support/raw_ostream.h"
 
+#include <span>
+
 namespace tally::bench {
 
 /// Prints a table, with a line for each job. With `json`, standard output gets
@@ -20,6 +22,9 @@ public:
   void addDevice(const std::string &description) const;
   void add(const Job &job, const Outcome &outcome, bool isFirst) const;
   void end() const;
+
+  /// A whole report on jobs that are not run.
+  void list(std::span<const Job> jobs, unsigned cpuThreads) const;
 
 private:
   llvm::raw_ostream &table() const {

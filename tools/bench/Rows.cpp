@@ -104,18 +104,14 @@ struct RowList {
 } // namespace
 
 static void addFlatGpuRows(const RowList &list) {
-  std::vector<DTypeInfo> types(dtypes.begin(), dtypes.end());
-  // CUB's reductions have no arithmetic on fp8.
-  std::erase_if(types, [](const DTypeInfo &type) {
-    return isFloat(type.dtype) && type.bytes == 1;
-  });
-
   for (Op op : {Op::Sum, Op::Min, Op::Max, Op::Argmax}) {
     double narrowPercent = op == Op::Argmax ? 80 : 93;
-    for (const DTypeInfo &type : types)
-      list.group("G1").addFlat(
-          op, type.dtype,
-          {type.bytes >= 4 ? 97 : narrowPercent, {{cubName, 0.99}}});
+    for (const DTypeInfo &type : dtypes) {
+      Target target{type.bytes >= 4 ? 97 : narrowPercent};
+      if (peersHaveArithmetic(type.dtype))
+        target.timesPeers = {{cubName, 0.99}};
+      list.group("G1").addFlat(op, type.dtype, target);
+    }
   }
   for (uint64_t count = power(13); count <= power(24); count *= 2)
     list.group("G2").add("sum/f32/" + spell(count),
@@ -128,7 +124,7 @@ static void addFlatGpuRows(const RowList &list) {
   for (DType dtype : trainingTypes)
     list.group("G5").addFlat(Op::ScaleCheck, dtype, {97});
   for (Op op : combineOps)
-    for (const DTypeInfo &type : types)
+    for (const DTypeInfo &type : dtypes)
       list.group("G6").addFlat(op, type.dtype, {95});
 
   RowList statistics = list.group("G7");
@@ -159,7 +155,7 @@ static void addHostGpuRows(const RowList &list) {
   list.group("G11").addFirstCalls({.mostSeconds = 0.1}, {.mostSeconds = 0.01});
 }
 
-/// The target against PyTorch is in gpu_peers.py.
+/// The target against PyTorch is in results.py.
 static void addGpuRows(const RowList &list) {
   addFlatGpuRows(list);
   list.group("G8").addAxes(
@@ -195,7 +191,7 @@ static void addGpuRows(const RowList &list) {
   large.addTenfold(Op::Statistics, 92);
 }
 
-/// The targets against NumPy and PyTorch are in cpu_peers.py.
+/// The targets against NumPy and PyTorch are in results.py.
 static void addCpuRows(const RowList &list) {
   std::vector<Op> ops = {Op::Sum,    Op::Max,         Op::Argmax,
                          Op::HasNan, Op::HasNanOrInf, Op::ScaleCheck};

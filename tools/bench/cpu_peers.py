@@ -1,30 +1,25 @@
-"""Times NumPy and PyTorch on the work of tally-bench's CPU rows.
+"""Adds NumPy's and PyTorch's times to the CPU rows in a report of tally-bench.
 
-Prints Tally's speed-up over the faster of the two. Needs numpy, ml_dtypes and
-torch. PyTorch gets as many threads as Tally; NumPy has only one.
+Needs numpy, ml_dtypes and torch. PyTorch gets as many threads as Tally had; NumPy
+has only one.
 """
 
-import argparse
-import json
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import torch
 
+from peers import Report
+
 # As in tally-bench: each sample works on the next of a gigabyte of copies.
 ROTATION_BYTES = 1 << 30
 SAMPLES = 5
 SCALE = -1.0
-# The least speed-up over the faster peer.
-TARGETS = {"health": 10.0, "var": 4.0}
-DEFAULT_TARGET = 0.97
 
 # By Tally's name: PyTorch's type, and NumPy's.
 TYPES: dict[str, tuple[Any, Any]] = {
@@ -213,50 +208,21 @@ def time_peers(row: dict[str, Any], arrays: Arrays) -> dict[str, float]:
     }
 
 
-def run_tally(options: argparse.Namespace) -> Any:
-    words = [options.bench, "--json", "--filter", f"^cpu/.*({options.filter})"]
-    if options.threads:
-        words += ["--threads", str(options.threads)]
-    done = subprocess.run(words, stdout=subprocess.PIPE, check=False)
-    if done.returncode != 0:
-        sys.exit(f"tally-bench ended with status {done.returncode}")
-    return json.loads(done.stdout)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    built = Path(__file__).resolve().parents[2] / "build/bin/tally-bench"
-    parser.add_argument("--bench", default=built, help="the tally-bench program")
-    parser.add_argument("--filter", default=".", help="matches KERNEL/TYPE, as sum/f32")
-    parser.add_argument("--threads", type=int, help="by default one a core")
-    options = parser.parse_args()
-
-    report = run_tally(options)
-    torch.set_num_threads(report["cpu_threads"])
-    print(
-        f"NumPy {np.__version__}, PyTorch {torch.__version__}, "
-        f"{report['cpu_threads']} threads; speeds in GB/s\n"
-        f"{'row':28}{'Tally':>8}{'NumPy':>8}{'PyTorch':>8}{'speed-up':>10}  target"
-    )
+    report = Report(__doc__, "cpu", NumPy=np.__version__, PyTorch=torch.__version__)
+    torch.set_num_threads(report.fields["cpu_threads"])
     for dtype in TYPES:
         rows = [
             row
-            for row in report["rows"]
-            if row["dtype"] == dtype and row["kernel"] in (*NUMPY, "softmax")
+            for row in report.rows
+            if row["dtype"] == dtype
+            and row["kernel"] in (*NUMPY, "softmax")
+            and row["id"] not in ("odd", "large")
         ]
-        if not rows:
-            continue
-        arrays = Arrays(dtype, rows[0]["elements"])
+        if rows:
+            arrays = Arrays(dtype, rows[0]["elements"])
         for row in rows:
-            ours = row["tally"]["seconds"]
-            theirs = time_peers(row, arrays).values()
-            speeds = "".join(f"{row['bytes'] / s / 1e9:8.1f}" for s in (ours, *theirs))
-            speed_up = min(theirs) / ours
-            line = f"{row['name']:28}{speeds}{speed_up:9.2f}x"
-            if row["axis"] is None and row["segments"] is None:
-                target = TARGETS.get(row["kernel"], DEFAULT_TARGET)
-                line += f"  {target:g}x {'met' if speed_up >= target else 'missed'}"
-            print(line, flush=True)
+            report.add(row, time_peers(row, arrays))
 
 
 if __name__ == "__main__":

@@ -1,21 +1,21 @@
-"""Times PyTorch on the work of the GPU rows in a report of `tally-bench --json`.
+"""Adds PyTorch's times to the GPU rows in a report of `tally-bench --json`.
 
-Covers the sums over an axis, softmax, RMS normalisation and the first call, and
-prints Tally's speed-up. Run it right after tally-bench, on the same GPU.
+Covers sums over an axis, softmax, RMS normalisation, the first call, and some
+checks and statistics. Run it right after tally-bench, on the same GPU.
 """
 
-import argparse
-import json
 import os
 import statistics
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
+
+from peers import Report, Row
 
 # As in tally-bench: a sample is one graph replay, with a launch on each of the
 # copies in a buffer, after a read that evicts the L2 cache.
@@ -24,47 +24,9 @@ EVICTING_ELEMENTS = 1 << 27
 SAMPLES = 7
 EPSILON = 1e-3
 
-Row = dict[str, Any]
+TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
-
-def peer_for(row: Row) -> Callable[[Any], Any]:
-    if row["kernel"] == "sum":
-        return lambda x: x.sum(row["axis"])
-    if row["kernel"] == "softmax":
-        return lambda x: x.softmax(row["axis"])
-    weight = torch.rand(row["columns"], device="cuda")
-    return lambda x: torch.rms_norm(x, weight.shape, weight.to(x.dtype), EPSILON)
-
-
-def replay_seconds(graph: Any, unrelated: Any) -> float:
-    event: Any = torch.cuda.Event
-    start, stop = event(enable_timing=True), event(enable_timing=True)
-    unrelated.sum()
-    start.record()
-    graph.replay()
-    stop.record()
-    stop.synchronize()
-    return float(start.elapsed_time(stop)) / 1e3
-
-
-def device_seconds(row: Row, buffer: Any, unrelated: Any) -> float:
-    """The time of one launch. The launches that were timed are then checked."""
-    peer, elements = peer_for(row), row["elements"]
-    slot = -(-elements // 128) * 128
-    copies = [
-        buffer[first : first + elements].view(-1, row["columns"])
-        for first in range(0, len(buffer) - slot + 1, slot)
-    ]
-    right = peer(copies[-1].double())
-    peer(copies[0])
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        results = [peer(x) for x in copies]
-    results[-1].fill_(float("nan"))
-    samples = [replay_seconds(graph, unrelated) for _ in range(SAMPLES)]
-    if not (results[-1] - right).norm() <= 1e-4 * right.norm():
-        sys.exit(f"{row['name']}: PyTorch gave wrong results")
-    return statistics.median(samples) / len(copies)
+Function = Callable[[Any], Any]
 
 
 def six_statistics(x: Any) -> tuple[Any, ...]:
@@ -81,6 +43,63 @@ def six_statistics(x: Any) -> tuple[Any, ...]:
     )
 
 
+def widened_statistics(x: Any) -> tuple[Any, ...]:
+    return six_statistics(x.float() if x.dtype == torch.bfloat16 else x)
+
+
+def peer_for(row: Row) -> Function | None:
+    kernel, axis = row["kernel"], row["axis"]
+    if kernel == "sum" and axis is not None:
+        return lambda x: x.sum(axis)
+    if kernel == "softmax":
+        return lambda x: x.softmax(axis)
+    if kernel == "rms_norm":
+        weight = torch.rand(row["columns"], device="cuda")
+        return lambda x: torch.rms_norm(x, weight.shape, weight.to(x.dtype), EPSILON)
+    if row["id"] not in ("G1", "G4", "G7") or row["dtype"] not in TYPES:
+        return None
+    flat: dict[str, Function] = {
+        "argmax": torch.argmax,
+        "has_nan_or_inf": lambda x: ~x.isfinite().all(),
+        "statistics": widened_statistics,
+    }
+    return flat.get(kernel)
+
+
+def replay_seconds(graph: Any, unrelated: Any) -> float:
+    event: Any = torch.cuda.Event
+    start, stop = event(enable_timing=True), event(enable_timing=True)
+    unrelated.sum()
+    start.record()
+    graph.replay()
+    stop.record()
+    stop.synchronize()
+    return float(start.elapsed_time(stop)) / 1e3
+
+
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def device_seconds(
+    peer: Function, copies: list[Any], right: Any, unrelated: Any
+) -> float:
+    """The time of one launch. The launches that were timed are then checked."""
+    peer(copies[0])
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = [peer(x) for x in copies]
+    last = as_tuple(results[-1])
+    for result in last:
+        result.fill_(1)
+    samples = [replay_seconds(graph, unrelated) for _ in range(SAMPLES)]
+    for result, expected in zip(last, as_tuple(right), strict=True):
+        error = (result.double() - expected.double()).norm()
+        if not error <= 1e-4 * expected.double().norm():
+            raise RuntimeError(f"PyTorch gave {result}, not {expected}")
+    return statistics.median(samples) / len(copies)
+
+
 def first_call_seconds(x: Any) -> float:
     right = [value.item() for value in six_statistics(x)]
     # Wrapping imports the compiler, which is not counted.
@@ -92,49 +111,57 @@ def first_call_seconds(x: Any) -> float:
     return seconds
 
 
-def print_line(row: Row, theirs: float) -> None:
-    ours = row["tally"]["seconds"]
-    line = (
-        f"{row['name']:31}{ours * 1e6:11.1f}{theirs * 1e6:11.1f}{theirs / ours:8.2f}x"
-    )
-    if row["kernel"] == "sum":
-        line += "  met" if ours <= theirs else "  missed"
-    print(line, flush=True)
+def time_peers(row: Row, buffer: Any, unrelated: Any) -> dict[str, float]:
+    elements = row["elements"]
+    if row["name"] == "gpu/first_call/cold":
+        return {"torch.compile": first_call_seconds(buffer[:elements])}
+    peer = peer_for(row)
+    if peer is None:
+        return {}
+    data = buffer.to(TYPES[row["dtype"]])
+    slot = -(-elements // 128) * 128
+    shape = (-1, row["columns"]) if row["columns"] else (-1,)
+    copies = [
+        data[first : first + elements].view(shape)
+        for first in range(0, len(data) - slot + 1, slot)
+    ]
+    right = peer(copies[-1].double())
+    peers = {"PyTorch": peer}
+    if row["kernel"] == "statistics":
+        peers["torch.compile"] = torch.compile(peer, dynamic=False)
+    return {
+        name: device_seconds(function, copies, right, unrelated)
+        for name, function in peers.items()
+    }
 
 
-def compare(rows: list[Row]) -> None:
+def compare(report: Report) -> bool:
+    """Returns whether every peer worked."""
     buffer = torch.empty(BUFFER_ELEMENTS, device="cuda").uniform_(-1, 3)
     unrelated = torch.ones(EVICTING_ELEMENTS, device="cuda")
-    print(
-        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; times in us\n"
-        f"{'row':31}{'Tally':>11}{'PyTorch':>11}{'speed-up':>9}  target 1x"
-    )
-    for row in rows:
-        if row["axis"] is not None:
-            print_line(row, device_seconds(row, buffer, unrelated))
-        elif row["name"] == "gpu/first_call/cold":
-            print_line(row, first_call_seconds(buffer[: row["elements"]]))
+    worked = True
+    # The first call must come before anything else is compiled.
+    for row in sorted(report.rows, key=lambda row: row["id"] != "G11"):
+        try:
+            if seconds := time_peers(row, buffer, unrelated):
+                report.add(row, seconds)
+        except (RuntimeError, AssertionError):
+            print(f"{row['name']}: {traceback.format_exc()}", file=sys.stderr)
+            worked = False
+    return worked
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path, help="the output of tally-bench --json")
-    rows = [
-        row
-        for row in json.loads(parser.parse_args().report.read_text())["rows"]
-        if row["name"].startswith("gpu/")
-        and row["status"] == "ok"
-        and "schedule" not in row
-    ]
-    if not rows:
+def main() -> int:
+    report = Report(__doc__, "gpu", PyTorch=torch.__version__)
+    if not report.rows:
         sys.exit("the report has no GPU row that passed")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         # These are read when CUDA starts, and when the compilers are imported.
         os.environ["CUDA_CACHE_DISABLE"] = "1"
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = empty
         os.environ["TRITON_CACHE_DIR"] = empty
-        compare(rows)
+        return not compare(report)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

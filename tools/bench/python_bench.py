@@ -9,13 +9,16 @@ import dataclasses
 import json
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 import python_calls
 import python_clip
-from python_rows import Bench, Outcome, WrongResult
+from python_rows import Bench, Outcome, Rows, WrongResult
+
+SAMPLES = 31
 
 
 def show(line: str) -> None:
@@ -37,11 +40,37 @@ def show_outcome(name: str, outcome: Outcome, has_target: bool) -> None:
         show(f"  {contender:24}{times}{outcome.speed_up(contender):9.2f}x")
 
 
+def list_rows(bench: Bench) -> Rows:
+    return python_calls.list_rows(bench) | python_clip.list_rows(bench)
+
+
+def setting_of(bench: Bench) -> dict[str, str]:
+    return {
+        "device": torch.cuda.get_device_name() if bench.device == "cuda" else "CPU",
+        "PyTorch": torch.__version__,
+        bench.array_name: bench.arrays.__version__,
+    }
+
+
+def run_row(
+    name: str, measure: Callable[[], Outcome], *, has_target: bool, verbose: bool
+) -> dict[str, Any]:
+    try:
+        outcome = measure()
+    except WrongResult as wrong:
+        show(f"{name}: WRONG: {wrong}")
+        return {"name": name, "status": "wrong"}
+    if verbose:
+        show_outcome(name, outcome, has_target)
+    verdict = {"status": "ok", "met": outcome.met() if has_target else None}
+    return {"name": name, **verdict, **dataclasses.asdict(outcome)}
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--filter", default=".", help="a regular expression for rows")
-    parser.add_argument("--samples", type=int, default=31, help="for each median")
+    parser.add_argument("--samples", type=int, default=SAMPLES, help="for each median")
     parser.add_argument(
         "--compile", action="store_true", help="add torch.compile, which takes minutes"
     )
@@ -61,30 +90,18 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     bench = Bench(options.device, options.compile, options.samples)
-    rows = python_calls.list_rows(bench) | python_clip.list_rows(bench)
+    rows = list_rows(bench)
     chosen = list(filter(options.filter.search, rows))
     if not chosen:
         sys.exit(f"--filter matches none of {', '.join(rows)}")
 
     on_gpu = bench.device == "cuda"
-    setting = {
-        "device": torch.cuda.get_device_name() if on_gpu else "CPU",
-        "PyTorch": torch.__version__,
-        bench.array_name: bench.arrays.__version__,
-    }
+    setting = setting_of(bench)
     show(", ".join(f"{key} {value}" for key, value in setting.items()))
     show(f"{'':26}{'host, us':>11}{'wall, us':>11}{'/ Tally':>10}")
-    report: list[dict[str, Any]] = []
-    for name in chosen:
-        try:
-            outcome = rows[name]()
-        except WrongResult as wrong:
-            show(f"{name}: WRONG: {wrong}")
-            report.append({"name": name, "status": "wrong"})
-            continue
-        show_outcome(name, outcome, has_target=on_gpu)
-        verdict = {"status": "ok", "met": outcome.met() if on_gpu else None}
-        report.append({"name": name, **verdict, **dataclasses.asdict(outcome)})
+    report = [
+        run_row(name, rows[name], has_target=on_gpu, verbose=True) for name in chosen
+    ]
 
     if options.json:
         print(json.dumps({**setting, "rows": report}))

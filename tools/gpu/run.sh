@@ -6,28 +6,33 @@ usage() {
   cat <<'END'
 usage: run.sh [OPTION...] [STEP...]
 
-Runs the steps given, or all but rows and tests. Exits with 1 if any failed.
+Runs the steps given, or the first seven. Exits with 1 if any failed.
 
   conformance  every test program, on the CPU and the GPU
   pytest       the Python tests, on the CPU and the GPU
-  rows         only the GPU's conformance tests of rows
-  tests        only the tests that --tests matches
   memcheck     the GPU's conformance tests under compute-sanitizer, but for
                  the largest
   racecheck    the same, with only a selection of the tests of rows
   examples     builds examples/cpp with g++, and runs them on the CPU and the GPU
   real         scale_check on real gradients against PyTorch
-  bench        tally-bench
+  table        every GPU row of the benchmark, its peers and its verdict
+  table_cpu    the same for the CPU's rows
+  rows         only the GPU's conformance tests of rows
+  tests        only the tests that --tests matches
+  sweep        searches for better schedules, for the rows that --rows matches
+  bench        only tally-bench
   pytorch      PyTorch on the rows of the last bench that it has a peer for
-  pybench      the Python benchmark
+  pybench      only the Python benchmark
 
-  --logs DIR        gets STEP.log, or STEP.json (default: logs)
+  --logs DIR        gets STEP.log or STEP.json; gpu.json and cpu.json for the tables
+                      (default: logs)
   --jobs N          test processes at once (default: one a core)
   --tests FILTER    a GoogleTest filter, for tests, memcheck and racecheck
   --pytests EXPR    selects tests for pytest, as its -k does
-  --rows REGEX      the rows for bench (default: all; ^gpu leaves out the CPU's)
+  --rows REGEX      the rows for table, table_cpu, sweep and bench (default: all;
+                      ^gpu leaves out the CPU's)
   --pyrows REGEX    the rows for pybench (default: all)
-  --compile         pybench times torch.compile too, which takes minutes
+  --compile         adds torch.compile to the rows from Python, which takes minutes
   --schedules FILE  schedules for bench to try
   --no-peers        bench times only Tally and the ceilings
 END
@@ -39,12 +44,13 @@ refuse() {
 }
 
 root=$(dirname "$(realpath "$0")")
-readonly default_steps=(conformance pytest memcheck racecheck examples real
-  bench pytorch pybench)
+readonly default_steps=(conformance pytest memcheck racecheck examples real table)
 export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH}
 logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
 tests=
+rows=
+compile=()
 pytest_options=()
 bench_options=()
 pybench_options=()
@@ -193,6 +199,19 @@ step_real() {
     "$root/bin/tally" --device cuda 2>&1 | tee "$logs/real.log"
 }
 
+# run_table PROCESSOR
+run_table() {
+  python3 -u "$root/tools/bench/run.py" "$1" --filter "$rows" "${compile[@]}" \
+    --out "$logs/$1.json" 2>&1 | tee "$logs/$1.log"
+}
+
+step_table() { run_table gpu; }
+step_table_cpu() { run_table cpu; }
+
+step_sweep() {
+  python3 -u "$root/tools/bench/sweep.py" "$rows" 2>&1 | tee "$logs/sweep.log"
+}
+
 step_bench() {
   "$root/bin/tally-bench" "${bench_options[@]}" --json >"$logs/bench.json" ||
     return
@@ -206,8 +225,8 @@ step_pytorch() {
 }
 
 step_pybench() {
-  { python3 "$root/tools/bench/python_bench.py" "${pybench_options[@]}" --json \
-    >"$logs/pybench.json"; } 2>&1 | tee "$logs/pybench.log"
+  { python3 "$root/tools/bench/python_bench.py" "${pybench_options[@]}" "${compile[@]}" \
+    --json >"$logs/pybench.json"; } 2>&1 | tee "$logs/pybench.log"
 }
 
 while (($#)); do
@@ -225,6 +244,7 @@ while (($#)); do
     ;;
   --rows)
     [[ -n ${2-} ]] || refuse "--rows needs a pattern"
+    rows=$2
     bench_options+=(--filter "$2")
     shift
     ;;
@@ -243,7 +263,7 @@ while (($#)); do
     pybench_options+=(--filter "$2")
     shift
     ;;
-  --compile) pybench_options+=(--compile) ;;
+  --compile) compile=(--compile) ;;
   --schedules)
     [[ -r ${2-} ]] || refuse "--schedules needs a file that can be read"
     bench_options+=(--schedules "$2")
@@ -261,6 +281,8 @@ done
 ((${#steps[@]})) || steps=("${default_steps[@]}")
 [[ -n $tests || " ${steps[*]} " != *" tests "* ]] ||
   refuse "the step 'tests' needs --tests"
+[[ -n $rows || " ${steps[*]} " != *" sweep "* ]] ||
+  refuse "the step 'sweep' needs --rows"
 [[ -d $root/bin ]] || refuse "run the copy in the archive that pack.sh makes"
 mkdir -p -- "$logs" || exit 2
 

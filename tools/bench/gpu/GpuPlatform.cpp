@@ -71,6 +71,9 @@ public:
   }
 
   std::vector<Contender> peers(const Work &work) override {
+    bool testsBits = work.op == Op::HasNan || work.op == Op::HasNanOrInf;
+    if (!testsBits && !peersHaveArithmetic(work.dtype))
+      return {};
     std::vector<Contender> all = libraryPeers(work, gpu);
     llvm::append_range(all, handWrittenPeers(work, gpu));
     if (work.op == Op::Sum && work.dtype == DType::F32) {
