@@ -184,8 +184,7 @@ DEVICE_TEST(Memory, Rule10_ErrorsNameTheOperandAndWriteNothing) {
   expectRefused("twin", [&](Call &call) { twin(call).shape = {10, 10}; });
   expectRefused("twin", [&](Call &call) { twin(call).device = cpu.get(); });
   expectRefused("bias", [](Call &call) { call.arguments[2] = Omitted{}; });
-  expectRefused("bias",
-                [](Call &call) { call.arguments[2] = Scalar{DType::F64, 0}; });
+  expectRefused("bias", [](Call &call) { call.arguments[2] = toScalar(1e60); });
   expectRefused("sum", [&](Call &call) { result(call, 2).shape = {2}; });
   expectRefused("sum",
                 [&](Call &call) { result(call, 2).data = twin(call).data; });
