@@ -36,6 +36,8 @@ reader, writer = os.pipe()
 os.close(reader)
 for words in commands:
     fails("cannot write to standard output: Broken pipe", *words, stdout=writer)
+    with open("/dev/full", "w") as full:
+        fails("standard output: No space left on device", *words, stdout=full)
     with open("report", "w") as report:
         fails(
             "cannot write to standard output: File too large",

@@ -3,6 +3,7 @@ add_library(TallyFormats STATIC
   Json.cpp
   Mapping.cpp
   Npy.cpp
+  OutputFiles.cpp
   Safetensors.cpp
   ScalarText.cpp
   Tensor.cpp

@@ -57,8 +57,9 @@ static void addKey(llvm::StringSet<> &keys, llvm::StringRef literal) {
     fail("{0} appears twice", quote(*key));
 }
 
-/// Leaves errors of syntax for the parser to report.
-static void checkDepthAndKeys(llvm::StringRef text) {
+/// Leaves errors of syntax for the parser to report. Returns whether the text
+/// closes all that it opens.
+static bool checkDepthAndKeys(llvm::StringRef text) {
   std::vector<llvm::StringSet<>> keysByDepth;
   while (!text.empty()) {
     char first = text.front();
@@ -77,14 +78,18 @@ static void checkDepthAndKeys(llvm::StringRef text) {
       addKey(keysByDepth.back(), token);
     }
   }
+  return keysByDepth.empty();
 }
 
 llvm::json::Value parseJson(llvm::StringRef text) {
+  if (text.size() > maxJsonSize)
+    fail("has {0} bytes; the limit for JSON is {1}", text.size(), maxJsonSize);
   std::string unescaped = unescapeSurrogatePairs(text);
-  checkDepthAndKeys(unescaped);
+  bool isWhole = checkDepthAndKeys(unescaped) && !text.empty();
   llvm::Expected<llvm::json::Value> value = llvm::json::parse(unescaped);
   if (!value)
-    fail("is not valid JSON: {0}", llvm::toString(value.takeError()));
+    fail("is not valid JSON{0}: {1}", isWhole ? "" : ", and looks cut off",
+         llvm::toString(value.takeError()));
   return std::move(*value);
 }
 

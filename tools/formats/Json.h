@@ -5,8 +5,12 @@
 
 namespace tally::formats {
 
-/// Parses JSON from a file. Unlike `llvm::json::parse`, refuses
-/// nesting that could overflow the stack, and a key that an object repeats.
+/// The limit that safetensors sets for a header.
+inline constexpr uint64_t maxJsonSize = 100'000'000;
+
+/// Parses JSON from a file. Unlike `llvm::json::parse`, refuses more than
+/// `maxJsonSize` bytes, nesting that could overflow the stack, and a key that
+/// an object repeats.
 llvm::json::Value parseJson(llvm::StringRef text);
 llvm::json::Object parseJsonObject(llvm::StringRef text);
 

@@ -6,15 +6,13 @@
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/MathExtras.h"
 
-#include <algorithm>
-
 namespace tally::formats {
 
 static constexpr llvm::StringLiteral magic = "\x93NUMPY";
 /// After the magic and two bytes of version.
 static constexpr size_t headerSizeAt = 8;
-/// NumPy's own limit.
-static constexpr size_t maxRank = 64;
+/// By default NumPy reads none of more than 10,000 bytes.
+static constexpr uint64_t maxHeaderSize = 1 << 20;
 
 namespace {
 
@@ -111,8 +109,7 @@ private:
         expected("a size");
       consume("L"); // Python 2's long integers.
     });
-    if (shape.size() > maxRank)
-      fail("has {0} dimensions; .npy allows {1}", shape.size(), maxRank);
+    checkRank(shape.size());
     return shape;
   }
 
@@ -172,14 +169,6 @@ static UnreadableTensor describeUnreadable(llvm::StringRef name,
   }
 }
 
-static Bytes swapBytes(const Bytes &stored, size_t size) {
-  return Bytes::create(stored.data.size(), [&](char *target) {
-    for (const char *source = stored.data.begin(); source != stored.data.end();
-         source += size)
-      target = std::reverse_copy(source, source + size, target);
-  });
-}
-
 static llvm::StringRef findHeader(llvm::StringRef contents) {
   auto require = [&](uint64_t size) {
     if (contents.size() < size)
@@ -194,6 +183,8 @@ static llvm::StringRef findHeader(llvm::StringRef contents) {
   require(headerAt);
   uint64_t size = 0;
   std::memcpy(&size, contents.data() + headerSizeAt, sizeBytes);
+  if (size > maxHeaderSize)
+    fail("has a header of {0} bytes; the limit is {1}", size, maxHeaderSize);
   require(headerAt + size);
   return contents.substr(headerAt, size);
 }
@@ -223,16 +214,14 @@ TensorFile parseNpy(const Bytes &bytes, llvm::StringRef name) {
   if (stored.data.size() > needed)
     fail("has {0} after its array, {1}",
          countOf(stored.data.size() - needed, "more byte"), type);
-  if (header.descr.starts_with(">"))
-    stored = swapBytes(stored, bytesOf(*dtype));
-  file.tensors.push_back(
-      {name.str(), *dtype, header.shape, stored, header.fortranOrder});
+  file.tensors.push_back({name.str(), *dtype, header.shape, stored,
+                          header.fortranOrder, header.descr.starts_with(">")});
   return file;
 }
 
 void writeNpy(llvm::raw_ostream &stream, const Tensor &tensor) {
   assert(npyCanHold(tensor.dtype) && !tensor.isColumnMajor &&
-         tensor.shape.size() <= maxRank);
+         !tensor.isBigEndian && tensor.shape.size() <= maxRank);
   std::string header = "{'descr': '";
   header += bytesOf(tensor.dtype) == 1 ? '|' : '<';
   header += typeCodeOf(tensor.dtype) + "', 'fortran_order': False, 'shape': (";

@@ -11,7 +11,7 @@ namespace tally::formats {
 
 bool isNpy(llvm::StringRef contents);
 
-/// Copies the elements only if they are big-endian.
+/// Copies no elements.
 TensorFile parseNpy(const Bytes &bytes, llvm::StringRef name);
 
 constexpr bool npyCanHold(DType dtype) {

@@ -14,8 +14,6 @@ namespace json = llvm::json;
 namespace tally::formats {
 
 static constexpr size_t headerAt = sizeof(uint64_t);
-/// The format's own limit.
-static constexpr uint64_t maxHeaderSize = 100'000'000;
 static constexpr llvm::StringLiteral metadataKey = "__metadata__";
 
 namespace {
@@ -61,6 +59,7 @@ static Entry parseEntry(llvm::StringRef name, const json::Value &value) {
     if (typeNameOf(info.dtype) == entry.typeName)
       entry.dtype = info.dtype;
   entry.shape = parseSizes(*fields, "shape");
+  checkRank(entry.shape.size());
 
   std::vector<uint64_t> offsets = parseSizes(*fields, "data_offsets");
   if (offsets.size() != 2 || offsets[0] > offsets[1])
@@ -125,13 +124,18 @@ static uint64_t headerSizeOf(llvm::StringRef contents) {
 }
 
 bool isSafetensors(llvm::StringRef contents) {
+  // Text has no zero bytes, so it never starts with so small a number.
   return contents.size() > headerAt &&
-         headerSizeOf(contents) <= maxHeaderSize &&
+         llvm::isUInt<40>(headerSizeOf(contents)) &&
          contents.drop_front(headerAt).ltrim().starts_with("{");
 }
 
 TensorFile parseSafetensors(const Bytes &bytes) {
-  uint64_t dataAt = headerAt + headerSizeOf(bytes.data);
+  uint64_t headerSize = headerSizeOf(bytes.data);
+  if (headerSize > maxJsonSize)
+    fail("has a header of {0} bytes; the limit is {1}", headerSize,
+         maxJsonSize);
+  uint64_t dataAt = headerAt + headerSize;
   if (bytes.data.size() < dataAt)
     fail("is cut off within its header, after {0} bytes", bytes.data.size());
   json::Object header = withContext("its header", [&] {
@@ -205,8 +209,7 @@ void writeSafetensors(llvm::raw_ostream &stream, std::vector<Tensor> tensors,
     stream << tensor.bytes.data;
 }
 
-static ShardIndex parseShardIndex(llvm::StringRef text,
-                                  const std::filesystem::path &folder) {
+ShardIndex parseShardIndex(llvm::StringRef text, const std::string &path) {
   if (std::optional<llvm::StringRef> other = describeOtherFormat(text))
     fail("is {0}", *other);
   text.consume_front("\xEF\xBB\xBF"); // The byte order mark of some editors.
@@ -214,10 +217,11 @@ static ShardIndex parseShardIndex(llvm::StringRef text,
   const json::Object *shardByTensor = root.getObject("weight_map");
   if (!shardByTensor)
     fail("is not a shard index: it has no 'weight_map' object");
+  std::filesystem::path folder = std::filesystem::path(path).parent_path();
   ShardIndex index;
   for (const auto *member : json::sortedElements(*shardByTensor)) {
     std::optional<llvm::StringRef> shard = member->second.getAsString();
-    if (!shard || shard->empty())
+    if (!shard || shard->empty() || shard->contains('\0'))
       fail("tensor {0}: needs the name of a shard", quote(member->first));
     index[folder / shard->str()].push_back(member->first.str());
   }
@@ -226,10 +230,7 @@ static ShardIndex parseShardIndex(llvm::StringRef text,
 
 ShardIndex readShardIndex(const std::string &path) {
   Bytes bytes = readFile(path);
-  return withContext(path, [&] {
-    return parseShardIndex(bytes.data,
-                           std::filesystem::path(path).parent_path());
-  });
+  return withContext(path, [&] { return parseShardIndex(bytes.data, path); });
 }
 
 } // namespace tally::formats

@@ -25,6 +25,7 @@ using ShardIndex = std::map<std::string, std::vector<std::string>>;
 
 /// Reads a sharded checkpoint's `model.safetensors.index.json`.
 ShardIndex readShardIndex(const std::string &path);
+ShardIndex parseShardIndex(llvm::StringRef text, const std::string &path);
 
 } // namespace tally::formats
 

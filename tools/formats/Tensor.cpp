@@ -2,12 +2,21 @@
 
 #include "tools/formats/Text.h"
 
+#include <algorithm>
+#include <sys/mman.h>
+
 namespace tally::formats {
 
 Bytes Bytes::create(size_t size, llvm::function_ref<void(char *)> fill) {
   std::shared_ptr<char[]> memory(new char[size]);
   fill(memory.get());
   return {{memory.get(), size}, memory};
+}
+
+void Bytes::releasePages() const {
+  // MemoryBuffer::dontNeedIfMmap calls posix_madvise, which glibc ignores.
+  if (!mapping.empty())
+    madvise(const_cast<char *>(mapping.data()), mapping.size(), MADV_DONTNEED);
 }
 
 std::vector<int64_t> Tensor::strides() const {
@@ -23,8 +32,12 @@ std::vector<int64_t> Tensor::strides() const {
 
 Tensor Tensor::slice(uint64_t begin, uint64_t end) const {
   uint64_t size = bytesOf(dtype);
+  auto asArray = [&](const Bytes &elements) {
+    return Tensor{name, dtype, {end - begin}, elements, false, isBigEndian}
+        .toLittleEndian();
+  };
   if (!isColumnMajor || begin == end)
-    return {name, dtype, {end - begin}, bytes.slice(begin * size, end * size)};
+    return asArray(bytes.slice(begin * size, end * size));
 
   std::vector<int64_t> steps = strides();
   Shape index(shape.size());
@@ -44,12 +57,28 @@ Tensor Tensor::slice(uint64_t begin, uint64_t end) const {
       }
     }
   };
-  return {
-      name, dtype, {end - begin}, Bytes::create((end - begin) * size, gather)};
+  return asArray(Bytes::create((end - begin) * size, gather));
 }
 
 Tensor Tensor::toRowMajor() const {
   return {name, dtype, shape, slice(0, count()).bytes};
+}
+
+Tensor Tensor::toLittleEndian() const {
+  if (!isBigEndian)
+    return *this;
+  auto swap = [&, size = bytesOf(dtype)](char *target) {
+    for (const char *source = bytes.data.begin(); source != bytes.data.end();
+         source += size)
+      target = std::reverse_copy(source, source + size, target);
+  };
+  return {name, dtype, shape, Bytes::create(bytes.data.size(), swap),
+          isColumnMajor};
+}
+
+void checkRank(size_t rank) {
+  if (rank > maxRank)
+    fail("has {0} dimensions; the limit is {1}", rank, maxRank);
 }
 
 uint64_t byteSizeOf(DType dtype, llvm::ArrayRef<uint64_t> shape) {

@@ -44,8 +44,13 @@ static llvm::StringRef firstMemberOfZip(llvm::StringRef archive) {
 
 static bool isPickle(llvm::StringRef contents) {
   // The PROTO opcode, and a protocol from 2 to 5.
-  return contents.size() > 1 && contents[0] == '\x80' && contents[1] >= 2 &&
-         contents[1] <= 5;
+  if (contents.starts_with("\x80"))
+    return contents.size() > 1 && contents[1] >= 2 && contents[1] <= 5;
+  // Earlier protocols start with the object: a dict, a list or an array.
+  return contents.ends_with(".") &&
+         llvm::any_of(
+             std::array{"(dp", "(lp", "}q", "]q", "cnumpy.", "ccollections\n"},
+             [&](auto start) { return contents.starts_with(start); });
 }
 
 std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents) {
@@ -60,8 +65,15 @@ std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents) {
     return "a Python pickle; save it as .safetensors";
   if (contents.starts_with("version https://git-lfs"))
     return "a Git LFS pointer, not the data; run `git lfs pull`";
-  if (contents.starts_with_insensitive("<!doctype html") ||
-      contents.starts_with_insensitive("<html"))
+  if (contents.starts_with("GGUF"))
+    return "a GGUF model; save it as .safetensors";
+  if (contents.starts_with("\x89HDF"))
+    return "an HDF5 file; save its arrays as .npy or .safetensors";
+  if (contents.starts_with("\x1f\x8b"))
+    return "compressed with gzip; unpack it first";
+  llvm::StringRef text = contents.take_front(1024).ltrim();
+  if (text.starts_with_insensitive("<!doctype html") ||
+      text.starts_with_insensitive("<html"))
     return "a web page, not the data";
   return std::nullopt;
 }
@@ -77,7 +89,14 @@ static TensorFile parse(const Bytes &bytes, llvm::StringRef stem) {
   constexpr size_t smallestFile = 10; // A header's size, and "{}".
   if (contents.size() < smallestFile)
     fail("is cut off: it has only {0}", countOf(contents.size(), "byte"));
-  fail("is neither a .npy nor a .safetensors file");
+  if (contents.starts_with("{") &&
+      contents.take_front(1024).contains("\"weight_map\""))
+    fail("is a shard index, which only scan follows, under a name that ends "
+         "in .json");
+  // Some downloaders reserve the whole file first.
+  bool isBlank = contents.take_front(smallestFile).trim('\0').empty();
+  fail("is neither a .npy nor a .safetensors file{0}",
+       isBlank ? ": it starts with zeros, as an unfinished download may" : "");
 }
 
 bool hasTensorExtension(llvm::StringRef path) {
@@ -86,7 +105,10 @@ bool hasTensorExtension(llvm::StringRef path) {
 }
 
 TensorFile readTensorFile(const std::string &path) {
-  Bytes bytes = readFile(path);
+  return parseTensorFile(readFile(path), path);
+}
+
+TensorFile parseTensorFile(const Bytes &bytes, const std::string &path) {
   TensorFile file = withContext(
       path, [&] { return parse(bytes, llvm::sys::path::stem(path)); });
   file.path = path;

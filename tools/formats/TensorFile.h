@@ -37,6 +37,7 @@ struct TensorFile {
 /// Reads a .npy or .safetensors file, which it tells apart by content. Throws
 /// an Error that names the file, and the tensor if one is at fault.
 TensorFile readTensorFile(const std::string &path);
+TensorFile parseTensorFile(const Bytes &bytes, const std::string &path);
 
 /// Whether a path ends in .npy or .safetensors.
 bool hasTensorExtension(llvm::StringRef path);

@@ -1,6 +1,6 @@
 find_package(CLI11 2.1 REQUIRED CONFIG)
 
-add_executable(TallyCli
+add_library(TallyCommands STATIC
   Arguments.cpp
   CommandLine.cpp
   Compile.cpp
@@ -12,10 +12,10 @@ add_executable(TallyCli
   Jobs.cpp
   KernelFamily.cpp
   Launcher.cpp
-  Main.cpp
   PlanCost.cpp
   PlanJson.cpp
   PlanReport.cpp
+  ProgressBar.cpp
   ResultFiles.cpp
   ResultViews.cpp
   RowSettings.cpp
@@ -24,9 +24,13 @@ add_executable(TallyCli
   SampleCall.cpp
   Scan.cpp
   ScanReport.cpp)
-set_target_properties(TallyCli PROPERTIES OUTPUT_NAME tally)
-target_link_libraries(TallyCli PRIVATE CLI11::CLI11 Tally TallyFormats)
+target_link_libraries(TallyCommands
+  PUBLIC Tally TallyFormats PRIVATE CLI11::CLI11)
 # Optimising CLI11 takes long and gains nothing.
 set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(CommandLine.cpp CompileExecutable.cpp PROPERTIES
   COMPILE_DEFINITIONS TALLY_VERSION="${PROJECT_VERSION}")
+
+add_executable(TallyCli Main.cpp Signals.cpp)
+set_target_properties(TallyCli PROPERTIES OUTPUT_NAME tally)
+target_link_libraries(TallyCli PRIVATE TallyCommands)

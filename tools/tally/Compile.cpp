@@ -1,5 +1,5 @@
-#include "tools/formats/Files.h"
 #include "tools/formats/Mapping.h"
+#include "tools/formats/OutputFiles.h"
 #include "tools/formats/Text.h"
 #include "tools/tally/Commands.h"
 #include "tools/tally/Console.h"

@@ -1,7 +1,7 @@
 #include "compiler/jit/AheadOfTime.h"
 #include "runtime/file/FormText.h"
 #include "runtime/file/Validate.h"
-#include "tools/formats/Files.h"
+#include "tools/formats/OutputFiles.h"
 #include "tools/formats/Text.h"
 #include "tools/tally/Console.h"
 #include "tools/tally/KernelFamily.h"

@@ -4,22 +4,50 @@
 
 #include "llvm/Support/Unicode.h"
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <unistd.h>
 
 using namespace tally::formats;
 
 namespace tally::cli {
 
+/// Narrow enough that no terminal wraps it.
+static constexpr int statusWidth = 48;
+static std::atomic<bool> hasStatus = false;
+
+void showStatus(llvm::StringRef line) {
+  static const bool isTerminal = isatty(STDERR_FILENO);
+  if (!isTerminal)
+    return;
+  hasStatus = true;
+  std::fprintf(stderr, "\r%-*.*s", statusWidth, statusWidth,
+               line.str().c_str());
+}
+
+void eraseStatus() {
+  if (!hasStatus.exchange(false))
+    return;
+  // Spaces need no knowledge of the terminal, as an escape would.
+  std::array<char, statusWidth + 2> blank;
+  blank.fill(' ');
+  blank.front() = blank.back() = '\r';
+  [[maybe_unused]] auto written =
+      write(STDERR_FILENO, blank.data(), blank.size());
+}
+
 // LLVM's standard streams end the process with status 1 after a failed write.
 void print(llvm::StringRef text) {
+  eraseStatus();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
       std::fflush(stdout) != 0)
     fail("cannot write to standard output: {0}", std::strerror(errno));
 }
 
 void printError(llvm::StringRef message) {
+  eraseStatus();
   std::fprintf(stderr, "tally: error: %s\n",
                printable(message.rtrim(), "\n\t").c_str());
 }

@@ -16,6 +16,13 @@ void print(llvm::StringRef text);
 
 void printError(llvm::StringRef message);
 
+/// If standard error is a terminal, shows a short line of ASCII there until the
+/// next call, or until something is printed.
+void showStatus(llvm::StringRef line);
+
+/// May be called from a signal handler.
+void eraseStatus();
+
 using TableRow = std::vector<std::string>;
 
 /// Lines the cells up in columns.

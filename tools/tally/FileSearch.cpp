@@ -57,7 +57,7 @@ public:
     else if (llvm::StringRef(path).ends_with_insensitive(".json"))
       addIndex(path, status.getUniqueID());
     else
-      addFile(path, status.getUniqueID());
+      addFile(path, status);
   }
 
   SearchResult finish() && {
@@ -73,10 +73,11 @@ public:
   }
 
 private:
-  FoundFile &addFile(const std::string &path, fs::UniqueID id) {
-    auto [position, isNew] = filePositions.emplace(id, result.files.size());
+  FoundFile &addFile(const std::string &path, const fs::file_status &status) {
+    auto [position, isNew] =
+        filePositions.emplace(status.getUniqueID(), result.files.size());
     if (isNew)
-      result.files.push_back({path, {}});
+      result.files.push_back({path, status.getSize(), {}});
     return result.files[position->second];
   }
 
@@ -94,13 +95,13 @@ private:
   void addShard(const std::string &path,
                 const std::vector<std::string> &tensors,
                 const std::string &index) {
-    fs::UniqueID id;
-    if (std::error_code error = fs::getUniqueID(path, id))
+    fs::file_status status;
+    if (std::error_code error = fs::status(path, status))
       addError(path, llvm::formatv("{0}: is a missing shard of {1}: {2}",
                                    printable(path), printable(index),
                                    error.message()));
     else
-      addFile(path, id).promised[index] = tensors;
+      addFile(path, status).promised[index] = tensors;
   }
 
   void addFolder(const std::string &path, fs::UniqueID id) {

@@ -21,6 +21,8 @@ struct Omission {
 
 struct FoundFile {
   std::string path;
+  /// Zero for a pipe.
+  uint64_t size = 0;
   /// The tensors that a shard index says are in the file, by the index's path.
   std::map<std::string, std::vector<std::string>> promised;
 };

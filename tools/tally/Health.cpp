@@ -26,14 +26,25 @@ std::optional<DType> HealthMeter::findLackedType(DType dtype) {
 }
 
 void HealthMeter::measureBatch(const TensorFile &file, const HostList &batch,
+                               ProgressBar &progress,
                                std::vector<TensorHealth> &measured) {
   const Tensor &first = batch.front();
   const Kernel &kernel = health.forType(first.dtype);
   bool isAlone = batch.size() == 1;
+  auto done = [&](uint64_t bytes) {
+    first.bytes.releasePages();
+    progress.advance(bytes);
+  };
   std::vector<HostList> fields =
       withContext(isAlone ? file.locate(first.name) : file.path, [&] {
-        return isAlone ? launcher.reduce(kernel, first, options.pieceBytes)
-                       : launcher.launch(kernel, {{batch}, Each{}});
+        if (isAlone)
+          return launcher.reduce(kernel, first, options.pieceBytes, done);
+        // Only a .npy can be big-endian, and it holds one tensor.
+        std::vector<HostList> rows = launcher.launch(kernel, {{batch}, Each{}});
+        done(llvm::sum_of(llvm::map_range(batch, [](const Tensor &tensor) {
+          return tensor.bytes.data.size();
+        })));
+        return rows;
       });
   for (auto [row, tensor] : llvm::enumerate(batch)) {
     measured.push_back(
@@ -44,7 +55,8 @@ void HealthMeter::measureBatch(const TensorFile &file, const HostList &batch,
   }
 }
 
-std::vector<TensorHealth> HealthMeter::measure(const TensorFile &file) {
+std::vector<TensorHealth> HealthMeter::measure(const TensorFile &file,
+                                               ProgressBar &progress) {
   struct Batch {
     HostList tensors;
     uint64_t bytes = 0;
@@ -56,17 +68,17 @@ std::vector<TensorHealth> HealthMeter::measure(const TensorFile &file) {
     if (findLackedType(tensor.dtype))
       continue;
     if (bytes > options.pieceBytes) {
-      measureBatch(file, {tensor}, measured);
+      measureBatch(file, {tensor}, progress, measured);
       continue;
     }
     Batch &batch = batches[tensor.dtype];
     if (batch.bytes + bytes > options.pieceBytes)
-      measureBatch(file, std::exchange(batch, {}).tensors, measured);
+      measureBatch(file, std::exchange(batch, {}).tensors, progress, measured);
     batch.tensors.push_back(tensor);
     batch.bytes += bytes;
   }
   for (const Batch &batch : llvm::make_second_range(batches))
-    measureBatch(file, batch.tensors, measured);
+    measureBatch(file, batch.tensors, progress, measured);
   std::ranges::sort(measured, {}, &TensorHealth::name);
   return measured;
 }

@@ -3,6 +3,7 @@
 
 #include "tools/formats/TensorFile.h"
 #include "tools/tally/KernelFamily.h"
+#include "tools/tally/ProgressBar.h"
 #include "tools/tally/ScanReport.h"
 
 namespace tally::cli {
@@ -18,11 +19,12 @@ public:
 
   /// For those of the file's tensors that the device can take, in their order.
   /// Tensors of one type go together, in batches of `pieceBytes` at most.
-  std::vector<TensorHealth> measure(const formats::TensorFile &file);
+  std::vector<TensorHealth> measure(const formats::TensorFile &file,
+                                    ProgressBar &progress);
 
 private:
   void measureBatch(const formats::TensorFile &file, const HostList &batch,
-                    std::vector<TensorHealth> &measured);
+                    ProgressBar &progress, std::vector<TensorHealth> &measured);
 
   Launcher &launcher;
   const ScanOptions &options;

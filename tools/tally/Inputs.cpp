@@ -12,6 +12,8 @@ static TensorFile readWhole(const std::string &path) {
   TensorFile file = readTensorFile(path);
   if (!file.unreadable.empty())
     fail("{0}", file.explain(file.unreadable.front()));
+  for (Tensor &tensor : file.tensors)
+    tensor = tensor.toLittleEndian();
   return file;
 }
 

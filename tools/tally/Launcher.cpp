@@ -200,25 +200,30 @@ std::vector<HostList> Launcher::launch(const Kernel &kernel,
   return download(kernel.signature(), call);
 }
 
-std::vector<HostList> Launcher::reduce(const Kernel &kernel,
-                                       const Tensor &tensor,
-                                       uint64_t pieceBytes) {
+std::vector<HostList>
+Launcher::reduce(const Kernel &kernel, const Tensor &tensor,
+                 uint64_t pieceBytes, llvm::function_ref<void(uint64_t)> done) {
   uint64_t leafBytes = leafSize * bytesOf(tensor.dtype);
   uint64_t step = std::max<uint64_t>(pieceBytes / leafBytes, 1) * leafSize;
   uint64_t length = tensor.count();
-  if (length <= step)
-    return launch(kernel, {{tensor}});
+  if (length <= step) {
+    std::vector<HostList> results = launch(kernel, {{tensor.toLittleEndian()}});
+    done(tensor.bytes.data.size());
+    return results;
+  }
 
   Call call;
   HostCall piece;
   PartialState row;
   for (uint64_t first = 0; first < length; first += step) {
-    piece.arguments = {tensor.slice(first, std::min(first + step, length))};
+    uint64_t end = std::min(first + step, length);
+    piece.arguments = {tensor.slice(first, end)};
     call = prepare(kernel.signature(), piece);
     PartialState state = reducePiece(kernel, *stream, call, {first, length});
     row = first == 0
               ? std::move(state)
               : mergePieces(kernel, *stream, call, std::move(row), state);
+    done((end - first) * bytesOf(tensor.dtype));
   }
   finishPieces(kernel, *stream, call, row);
   return download(kernel.signature(), call);

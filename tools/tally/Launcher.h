@@ -30,10 +30,12 @@ public:
   std::vector<HostList> launch(const Kernel &kernel, const HostCall &host);
 
   /// Like `launch`, for a kernel from one tensor to scalars, but gives the
-  /// device no more than `pieceBytes`, or one leaf, at a time.
+  /// device no more than `pieceBytes`, or one leaf, at a time. Calls `done`
+  /// with the size of each piece.
   std::vector<HostList> reduce(const Kernel &kernel,
                                const formats::Tensor &tensor,
-                               uint64_t pieceBytes);
+                               uint64_t pieceBytes,
+                               llvm::function_ref<void(uint64_t)> done);
 
   /// "cuda (NVIDIA H200)".
   std::string describeDevice() const;

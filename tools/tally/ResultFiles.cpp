@@ -1,7 +1,7 @@
 #include "tools/tally/ResultFiles.h"
 
-#include "tools/formats/Files.h"
 #include "tools/formats/Npy.h"
+#include "tools/formats/OutputFiles.h"
 #include "tools/formats/Safetensors.h"
 #include "tools/formats/Text.h"
 

@@ -20,6 +20,7 @@ static Shape parseShape(llvm::StringRef text) {
       fail("shape= takes sizes such as 1024,768, not {0}", quote(text));
     elements = llvm::SaturatingMultiply(elements, shape.back());
   }
+  withContext("shape=", [&] { checkRank(shape.size()); });
   if (elements > std::numeric_limits<int64_t>::max() / bytesOf(DType::I64))
     fail("shape={0} is too large to address", text);
   return shape;

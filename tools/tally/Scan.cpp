@@ -18,8 +18,7 @@ public:
     SearchResult found = findTensorFiles(options.paths);
     for (const Omission &omission : found.omissions)
       omit(omission);
-    for (const FoundFile &file : found.files)
-      scanFile(file);
+    scanFiles(found.files);
 
     if (options.json)
       printScanJson(report, launcher);
@@ -38,8 +37,20 @@ public:
   }
 
 private:
+  void scanFiles(llvm::ArrayRef<FoundFile> files) {
+    ProgressBar progress(
+        llvm::sum_of(llvm::map_range(files, std::mem_fn(&FoundFile::size))));
+    uint64_t done = 0;
+    for (const FoundFile &file : files) {
+      // This also counts the headers, and what was left out, of earlier files.
+      progress.moveTo(done);
+      scanFile(file, progress);
+      done += file.size;
+    }
+  }
+
   /// Goes on past a fault of the file, but not past one of the device.
-  void scanFile(const FoundFile &found) {
+  void scanFile(const FoundFile &found, ProgressBar &progress) {
     TensorFile file;
     try {
       file = readTensorFile(found.path);
@@ -59,7 +70,7 @@ private:
       if (std::optional<DType> lacked = meter.findLackedType(tensor.dtype))
         omitForType(file, tensor, *lacked);
 
-    std::vector<TensorHealth> measured = meter.measure(file);
+    std::vector<TensorHealth> measured = meter.measure(file, progress);
     if (!options.json && !measured.empty())
       printHealthTable(measured);
     llvm::move(measured, std::back_inserter(report.tensors));

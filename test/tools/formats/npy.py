@@ -38,7 +38,7 @@ equal(tensors[0]["first_bad"], 2 * 11 * 13 + 3 * 13 + 4)
 for tensor in tensors:
     equal({**tensor, "file": "c1.npy", "name": "c1"}, tensors[0])
 
-for shape in [(), (0,), (3, 0, 2), (1,) * 32]:
+for shape in [(), (0,), (3, 0, 2), (1,) * 64]:
     x = np.full(shape, 2.5, np.float32)
     same_array(read_back(save("x.npy", x)), x)
     equal(run("sum", "x.npy"), {"result": 2.5 * x.size})
@@ -52,6 +52,20 @@ for header in [
     x = np.array([[1, -2, 3]], np.int32)
     start = b"\x93NUMPY\1\0" + struct.pack("<H", len(header))
     same_array(read_back(write("x.npy", start + header + x.tobytes())), x)
+
+# The longest header.
+header = b"{'descr': '<i4', 'fortran_order': False, 'shape': (1, 3)}".ljust(2**20)
+start = b"\x93NUMPY\2\0" + struct.pack("<I", len(header))
+same_array(read_back(write("x.npy", start + header + x.tobytes())), x)
+
+# Big-endian elements are swapped for settings too, and a piece at a time.
+x = np.arange(6000).reshape(2, 3000)
+offsets = save("offsets.npy", [0, 2, 5], ">i4")
+sums = run("sum", save("x.npy", x, ">i2"), f"offsets={offsets}")
+equal(sums["result"]["values"], [1, 9])
+whole = scan(save("x.npy", x, "<f8"))
+for stored in (x.astype(">f8"), np.asfortranarray(x, ">f8")):
+    equal(scan(save("x.npy", stored), "--piece-bytes=10000"), whole)
 
 # Any byte but zero is true.
 save("x.npy", np.array([0, 1, 2, 255], np.uint8).view(np.bool_))

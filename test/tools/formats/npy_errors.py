@@ -45,7 +45,11 @@ refused(
 refused("its header is damaged: expected a size at '-1,)}'", with_shape("(-1,)"))
 refused("its header is damaged: expected a size", with_shape(f"({2**64},)"))
 refused(f"the size of f32[{2**62}] overflows 64 bits", with_shape(f"({2**62},)"))
-refused("has 65 dimensions; .npy allows 64", with_shape(str((1,) * 65)))
+refused("has 65 dimensions; the limit is 64", with_shape(str((1,) * 65)))
+refused(
+    "has a header of 1048577 bytes; the limit is 1048576",
+    b"\x93NUMPY\2\0" + struct.pack("<I", 2**20 + 1),
+)
 
 refused("holds a structured array", saved(np.zeros(2, "f4,i4")))
 for dtype, message in [

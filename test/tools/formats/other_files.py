@@ -1,6 +1,7 @@
 # RUN: %python %s %t
 """What is not a tensor file is named as what it is, whatever it is called."""
 
+import gzip
 import os
 import pickle
 import zipfile
@@ -22,15 +23,22 @@ np.savez("arrays.npz", x=np.ones(3))
 refused("is a zip archive, as torch.save writes", Path("model.pt").read_bytes())
 refused("is a NumPy .npz archive", Path("arrays.npz").read_bytes())
 refused("is a zip archive", b"PK\3\4")
-for protocol in (2, 5):
-    refused("is a Python pickle", pickle.dumps({"weight": [1.0]}, protocol))
+for protocol in range(6):
+    for value in ({"weight": [1.0]}, [1.0], np.ones(3)):
+        refused("is a Python pickle", pickle.dumps(value, protocol))
 refused(
     "is a Git LFS pointer, not the data; run `git lfs pull`",
     b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 548105171\n",
 )
 refused("is a web page, not the data", b"<!DOCTYPE html>\n<title>404</title>")
 refused("is neither a .npy nor a .safetensors file", b"1.0, 2.0, 3.0\n")
-refused("is neither a .npy nor a .safetensors file", bytes(100))
+refused("is neither a .npy nor a .safetensors file: it starts with zeros", bytes(100))
+refused("is neither a .npy nor a .safetensors file", b'{"error":{"code": 404}}')
+refused("is a web page, not the data", b"\n  <html>")
+refused("is a GGUF model", b"GGUF\3\0\0\0" + bytes(16))
+refused("is an HDF5 file", b"\x89HDF\r\n\x1a\n" + bytes(16))
+refused("is compressed with gzip", gzip.compress(b"\x93NUMPY"))
+refused("is a shard index, which only scan follows", b'{"weight_map": {}}')
 
 fails("gone.npy: cannot read: No such file or directory", "run", "sum", "gone.npy")
 fails(".: is a folder, not a file", "run", "sum", ".")

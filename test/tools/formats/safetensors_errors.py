@@ -28,6 +28,7 @@ refused_entry(
 )
 for shape in ([-1], [1.5], ["1"], [2**64], [2**70], 1, None):
     refused_entry("needs 'shape', a list of whole numbers", {**one, "shape": shape})
+refused_entry("has 65 dimensions; the limit is 64", {**one, "shape": [1] * 65})
 refused_entry("needs 'data_offsets'", {"dtype": "F32", "shape": [1]})
 refused_entry("needs 'data_offsets'", entry("F32", [1], -4, 0))
 for offsets in ([4, 0], [0], [0, 4, 8]):
@@ -68,3 +69,8 @@ refused("its header: nests more than 64 levels deep", b'{"w": ' + b"[" * 10**6)
 whole = Path(raw_safetensors("whole.safetensors", {"w": one}, bytes(4))).read_bytes()
 write("part.safetensors", whole[:20])
 fails("is cut off within its header, after 20 bytes", "run", "sum", "part.safetensors")
+write("huge.safetensors", (10**8 + 1).to_bytes(8, "little") + b'{"w": ')
+fails(
+    "has a header of 100000001 bytes; the limit is 100000000",
+    *["run", "sum", "huge.safetensors"],
+)

@@ -16,6 +16,9 @@ os.symlink("../in/x.npy", "soft/x.npy")
 os.mkdir("hard")
 os.link("in/x.npy", "hard/found.npy")
 os.makedirs("blocked/overflowed.npy")
+os.mkdir("full")
+os.symlink("/dev/full", "full/overflowed.npy")
+write("full/x.npy", b"earlier result")
 write("old/x.npy", b"earlier result")
 before = files_under(".")
 
@@ -25,6 +28,7 @@ fails("--out 'in/x.npy': cannot create the folder", *scale, "in/x.npy")
 fails("--out '': cannot create the folder", *scale, "")
 # The last of the three files fails.
 fails("blocked/overflowed.npy: cannot write: Is a directory", *scale, "blocked")
+fails("full/overflowed.npy: cannot write: No space left on device", *scale, "full")
 
 
 def fill_the_disk():
@@ -39,6 +43,14 @@ equal(files_under("."), before)
 # A result with another name may lie beside the input.
 tally("run", "sum", "in/x.npy", "--out", "in")
 same_array(np.load("in/result.npy"), np.array(100_000, np.float32))
+
+# A private file stays private, and a name may be as long as any.
+os.chmod("in/result.npy", 0o600)
+tally("run", "sum", "in/x.npy", "--out", "in")
+equal(os.stat("in/result.npy").st_mode & 0o777, 0o600)
+longest = "%" * 255
+tally("compile", "sum", "--emit=source", "-o", longest)
+assert "tally.kernel @sum" in Path(longest).read_text()
 
 # A link and a pipe are written through, not replaced.
 os.mkdir("through")

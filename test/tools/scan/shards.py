@@ -51,9 +51,19 @@ for contents, message in [
     (b"[]", "is not a JSON object"),
     (b'{"weight_map": {"a": 1}}', "tensor 'a': needs the name of a shard"),
     (b'{"weight_map": {"a": "1", "a": "2"}}', "'a' appears twice"),
-    (b'{"weight_map": {"a"', "is not valid JSON"),
+    (b'{"weight_map": {"a"', "is not valid JSON, and looks cut off"),
+    (b"", "is not valid JSON, and looks cut off"),
+    (b'{"weight_map": {"a"}}', "is not valid JSON: "),
+    (b'{"weight_map": {"a": "1.safetensors\\u0000"}}', "tensor 'a': needs the name"),
     (b"version https://git-lfs.github.com/spec/v1\n", "is a Git LFS pointer"),
 ]:
     tensors, [error] = outcome(write(INDEX, contents), "model/1.safetensors", status=2)
     equal(tensors, everything[:2])
     assert error.startswith(f"{INDEX}: {message}"), error
+
+os.truncate(write("data.json", b"["), 10**8 + 1)
+equal(
+    outcome("data.json", status=2),
+    ([], ["data.json: has 100000001 bytes; the limit for JSON is 100000000"]),
+)
+os.remove("data.json")
