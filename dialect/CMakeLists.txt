@@ -21,6 +21,7 @@ tally_mlir_library(TallyDialect
   ScalarRules.cpp
   Schedule.cpp
   Signature.cpp
+  TextLimits.cpp
   TileOps.cpp
   LINK MLIRArithDialect MLIRIR MLIRMathDialect)
 add_dependencies(TallyDialect TallyDialectGenerated)

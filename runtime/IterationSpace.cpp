@@ -46,6 +46,12 @@ void tally::checkSpace(const Signature &signature) {
   size_t arguments = signature.arguments.size();
   require(space.operandAxes.size() == arguments + signature.results.size(),
           "a map for each argument and result");
+  constexpr size_t mostRank = 64;
+  require(space.extents.size() <= mostRank &&
+              std::ranges::all_of(
+                  space.operandAxes,
+                  [](const auto &axes) { return axes.size() <= mostRank; }),
+          "at most 64 dimensions");
   require(space.rowRank <= space.extents.size(), "a row_rank within its rank");
   require(space.passedExtents.size() <= arguments,
           "an argument for each extent that it passes");

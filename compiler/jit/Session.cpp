@@ -1,5 +1,6 @@
 #include "compiler/jit/Session.h"
 #include "compiler/linalg/Passes.h"
+#include "dialect/TextLimits.h"
 #include "tally/Error.h"
 
 #include "mlir/Parser/Parser.h"
@@ -10,53 +11,6 @@
 using namespace tally;
 using mlir::func::FuncOp;
 using mlir::tally::KernelOp;
-
-/// MLIR's parser recurses on brackets. Kernels nest a few deep.
-static constexpr int maxNesting = 200;
-
-/// The text without its comments and the contents of its strings.
-static std::string getTokens(llvm::StringRef text) {
-  std::string tokens;
-  while (!text.empty()) {
-    if (text.starts_with("//")) {
-      text = text.substr(text.find_first_of("\r\n"));
-    } else if (text.consume_front("\"")) {
-      while (!text.empty() && !text.consume_front("\""))
-        text = text.substr(text.front() == '\\' ? 2 : 1);
-    } else {
-      tokens += text.front();
-      text = text.drop_front();
-    }
-  }
-  return tokens;
-}
-
-static bool nestsTooDeep(llvm::StringRef tokens) {
-  int depth = 0;
-  char previous = 0;
-  for (char c : tokens) {
-    if (llvm::StringRef("([{<").contains(c) && ++depth > maxNesting)
-      return true;
-    if (llvm::StringRef(")]}>").contains(c) && previous != '-' && depth > 0)
-      --depth;
-    previous = c;
-  }
-  return false;
-}
-
-/// The parser also recurses on the operators of an affine expression, which has
-/// none of the marks that end a run here.
-static bool hasLongExpression(llvm::StringRef tokens) {
-  while (!tokens.empty()) {
-    llvm::StringRef run = tokens.take_front(tokens.find_first_of(",:={}"));
-    if (run.count('+') + run.count('-') + run.count('*') + run.count("mod") +
-            run.count("div") >
-        maxNesting)
-      return true;
-    tokens = tokens.substr(run.size() + 1);
-  }
-  return false;
-}
 
 /// Whether a keyword that matches `word` stands before a `<` or a symbol.
 static bool hasWord(llvm::StringRef tokens, llvm::StringRef word) {
@@ -70,15 +24,10 @@ static llvm::StringRef checkText(llvm::StringRef text,
     throw Error(fileName + ": is UTF-16 text; save it as UTF-8");
   if (text.contains('\0'))
     throw Error(fileName + ": is a binary file, not MLIR text");
-  std::string tokens = getTokens(text);
-  if (hasWord(tokens, "tally[.]program"))
+  if (std::optional<std::string> limit = mlir::tally::findExceededLimit(text))
+    throw Error(fileName + ": " + *limit);
+  if (hasWord(mlir::tally::getBareText(text), "tally[.]program"))
     throw Error(fileName + ": is already lowered; give the kernel's source");
-  if (hasLongExpression(tokens))
-    throw Error(fileName + ": has an expression of more than " +
-                std::to_string(maxNesting) + " operators");
-  if (nestsTooDeep(tokens))
-    throw Error(fileName + ": nests brackets more than " +
-                std::to_string(maxNesting) + " deep");
   text.consume_front("\xEF\xBB\xBF");
   return text;
 }

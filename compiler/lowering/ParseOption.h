@@ -1,6 +1,8 @@
 #ifndef TALLY_COMPILER_LOWERING_PARSEOPTION_H
 #define TALLY_COMPILER_LOWERING_PARSEOPTION_H
 
+#include "dialect/TextLimits.h"
+
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"
 
@@ -11,6 +13,11 @@ namespace mlir::tally {
 template <typename Attr>
 Attr parseOption(MLIRContext *context, StringRef text, StringRef expected,
                  StringRef prefix = "") {
+  if (std::optional<std::string> limit = findExceededLimit(text)) {
+    emitError(UnknownLoc::get(context), "expected ")
+        << expected << ", but the text " << *limit;
+    return {};
+  }
   std::string reason;
   Attribute parsed;
   {

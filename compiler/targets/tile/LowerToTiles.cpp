@@ -38,6 +38,8 @@ FailureOr<TileMachine> mlir::tally::parseMachine(MLIRContext *context,
 }
 
 static llvm::Expected<TileMapping> readMapping(StringRef text) {
+  if (std::optional<std::string> limit = findExceededLimit(text))
+    return llvm::createStringError(*limit);
   auto json = llvm::json::parse(text.empty() ? "[]" : text);
   if (!json)
     return json.takeError();
