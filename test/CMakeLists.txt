@@ -3,6 +3,12 @@ find_package(GTest REQUIRED)
 add_library(TallyTestEnvironment OBJECT Environment.cpp)
 link_libraries(TallyTestEnvironment)
 
+add_subdirectory(fuzz)
+if(TALLY_FUZZ)
+  # Counting the branches of the other tests would only slow them.
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
+
 add_subdirectory(api)
 add_subdirectory(conformance)
 add_subdirectory(deployment)
