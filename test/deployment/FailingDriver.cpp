@@ -1,4 +1,5 @@
-// The fake driver as a libcuda.so.1, for whole programs to load.
+// The fake driver as a libcuda.so.1, for whole programs to load. It takes all
+// memory for pinned.
 //
 // TALLY_TEST_FAULT="cuMemAlloc_v2 2" makes that function give that result. With
 // a result of 0 the function is missing, as from an older driver.
@@ -15,6 +16,10 @@ static const Driver &getWorkingDriver() {
   static const FakeDriver &driver = *[] {
     auto *made = new FakeDriver;
     made->createStream(0);
+    made->functions.pointerGetAttributes = [](auto, auto, void **values, auto) {
+      *static_cast<MemoryType *>(values[0]) = MemoryType::Pinned;
+      return Result::Success;
+    };
     return made;
   }();
   return driver.functions;
@@ -39,4 +44,4 @@ static Function *choose(std::string_view symbol, Function *working) {
   }                                                                            \
   extern "C" Result symbol(__VA_ARGS__)                                        \
       __attribute__((ifunc("resolve" #symbol), visibility("default")));
-TALLY_CUDA_FUNCTIONS(EXPORT)
+TALLY_CUDA_FUNCTIONS(EXPORT) // NOLINT(readability-identifier-naming)

@@ -50,7 +50,7 @@ def test_an_interrupted_call_writes_all_of_its_array():
     assert (x == calls + 1).all()
 
 
-def test_an_interrupted_compile_is_of_use():
+def test_a_kernel_works_after_an_interrupt_as_it_compiles():
     @tally.kernel
     def triple_sum(x):
         return tally.sum(x * 3)
