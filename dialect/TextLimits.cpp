@@ -26,7 +26,7 @@ std::string mlir::tally::getBareText(StringRef text) {
     } else if (text.consume_front("\"")) {
       while (!text.empty() && !text.consume_front("\""))
         text = text.substr(text.front() == '\\' ? 2 : 1);
-      bare.append(size - text.size(), ' ');
+      bare.append(size - text.size(), '"');
     } else {
       bare += text.front();
       text = text.drop_front();
@@ -47,6 +47,54 @@ static bool hasLongExpression(StringRef bare) {
     bare = bare.substr(run.size() + 1);
   }
   return false;
+}
+
+static StringRef skipSpace(StringRef bare) {
+  do
+    bare = bare.ltrim();
+  while (bare.consume_front("//"));
+  return bare;
+}
+
+static bool startsWithIntegerList(StringRef bare) {
+  auto consume = [&](StringRef mark) {
+    bare = skipSpace(bare);
+    return bare.consume_front(mark);
+  };
+  if (!consume("["))
+    return false;
+  if (consume("]"))
+    return true;
+  do {
+    consume("-");
+    uint32_t number = 0;
+    if (bare.consumeInteger(10, number))
+      return false;
+  } while (consume(","));
+  return consume("]");
+}
+
+/// MLIR 22 crashes on a mistake in the list of axes of a `linalg.reduce`,
+/// `broadcast` or `transpose`.
+static std::optional<std::string> findBadAxes(StringRef bare) {
+  for (StringRef keyword : {"dimensions", "permutation"})
+    for (size_t at = bare.find(keyword); at != StringRef::npos;
+         at = bare.find(keyword, at + 1)) {
+      StringRef before = bare.take_front(at);
+      StringRef after = skipSpace(bare.drop_front(at + keyword.size()));
+      // Otherwise it is part of a name, or the key of an attribute.
+      bool isKeyword =
+          at != 0 &&
+          (llvm::isSpace(before.back()) || before.ends_with(")") ||
+           before.ends_with("}")) &&
+          StringRef("{,<(").count(before.rtrim(" \t\r\n/").take_back()) == 0;
+      if (isKeyword && after.consume_front("=") &&
+          !startsWithIntegerList(after))
+        return llvm::formatv(
+            "needs a list such as [0, 2] after `{0} =` on line {1}", keyword,
+            before.count('\n') + 1);
+    }
+  return std::nullopt;
 }
 
 /// An arrow, a comment's mark, a name with its sigil, or else one character.
@@ -75,8 +123,7 @@ public:
       StringRef token = leadingToken(bare);
       bare = bare.drop_front(token.size());
       if (token.front() == '#' || token.front() == '!') {
-        takeAlias(token,
-                  open.empty() && bare.ltrim(" \t\r\n/").starts_with("="));
+        takeAlias(token, open.empty() && skipSpace(bare).starts_with("="));
         if (bare.consume_front("<"))
           open += dialectBody;
       } else if (token.front() == '%') {
@@ -163,5 +210,7 @@ std::optional<std::string> mlir::tally::findExceededLimit(StringRef text) {
   if (hasLongExpression(bare))
     return llvm::formatv("has an expression of more than {0} operators",
                          maxOperators);
+  if (std::optional<std::string> fault = findBadAxes(bare))
+    return fault;
   return Nesting().findExceededLimit(bare);
 }

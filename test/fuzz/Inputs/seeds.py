@@ -144,6 +144,7 @@ def mlir():
     ]:
         path = ROOT / f"examples/{kernel}.mlir"
         yield "either", output("tally-opt", path, *passes, "--mlir-print-op-generic")
+    yield "bad", "linalg.transpose permutation = [x, 0]"
     yield "bad", "#a = [1]\n!t = tuple<i1>\n#b = [#a, !t, affine_set<(d) : (d >= 0)>]"
 
 

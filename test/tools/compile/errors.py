@@ -50,3 +50,17 @@ fails(
 fails("no/out.s: cannot write: No such file", "compile", "sum", "-o", "no/out.s")
 fails(".: cannot write: Is a directory", "compile", "sum", "-o", ".")
 equal(files_under("."), before)
+
+# MLIR's own parser would crash on these.
+OPERANDS = "ins(%dimensions : tensor<2xf32>) outs(%y : tensor<f32>)"
+for op, keyword in [
+    ("reduce {arith.addf}", "dimensions"),
+    ("broadcast", "dimensions"),
+    ("transpose", "permutation"),
+]:
+    for axes in ("0", "[0 1]", "[0,]", "[i]", '["0"]', "[0", f"[{2**64}]"):
+        text = f"// A comment.\n%0 = linalg.{op} {OPERANDS}{keyword} = {axes}"
+        refused(
+            f"axes.mlir: needs a list such as [0, 2] after `{keyword} =` on line 2",
+            write("axes.mlir", text.encode()),
+        )
