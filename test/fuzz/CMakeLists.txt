@@ -1,17 +1,19 @@
 # With TALLY_FUZZ these are libFuzzer's programs. Otherwise they only run the
 # files that they are given.
-if(NOT TALLY_FUZZ)
+if(TALLY_FUZZ)
+  # -fsanitize=fuzzer would put libstdc++ before ASan's shared library, which
+  # must load first.
+  find_library(LIBFUZZER clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} REQUIRED
+    HINTS ${CMAKE_BUILD_RPATH})
+  set(driver ${LIBFUZZER})
+else()
   add_library(TallyFuzzReplay OBJECT Replay.cpp)
+  set(driver TallyFuzzReplay)
 endif()
 
 function(tally_fuzzer name)
   add_executable(tally-fuzz-${name} ${ARGN})
-  if(TALLY_FUZZ)
-    target_link_options(tally-fuzz-${name} PRIVATE -fsanitize=fuzzer)
-  else()
-    target_link_libraries(tally-fuzz-${name} PRIVATE TallyFuzzReplay)
-  endif()
-  target_link_libraries(tally-fuzz-${name} PRIVATE Tally)
+  target_link_libraries(tally-fuzz-${name} PRIVATE ${driver} Tally)
 endfunction()
 
 tally_fuzzer(files Files.cpp)
