@@ -1,4 +1,5 @@
 add_subdirectory(interpreter)
+add_subdirectory(ir)
 
 # The corpus is built in, so that the binary runs away from the source tree.
 file(GLOB corpus CONFIGURE_DEPENDS
@@ -20,6 +21,7 @@ add_executable(tally-conformance
   CorpusTest.cpp
   ExamplesTest.cpp
   FunctionTest.cpp
+  GeneratorTest.cpp
   HarnessTest.cpp
   HugeRowsTest.cpp
   HugeTest.cpp
@@ -45,6 +47,7 @@ add_executable(tally-conformance
   harness/Numbers.cpp
   harness/Operands.cpp
   harness/Random.cpp
+  harness/RandomSchedule.cpp
   harness/Ranks.cpp
   harness/RowMap.cpp
   harness/Scene.cpp
@@ -55,13 +58,20 @@ add_executable(tally-conformance
   programs/Corpus.cpp
   programs/KernelWriter.cpp
   programs/Lengths.cpp
+  programs/RandomExpressions.cpp
   programs/RandomProgram.cpp
+  programs/RandomState.cpp
   programs/RowKernels.cpp
   programs/ScalarOps.cpp
-  programs/ScalarPrograms.cpp)
+  programs/ScalarPrograms.cpp
+  random/Case.cpp
+  random/Failure.cpp
+  random/RandomCall.cpp
+  random/Runner.cpp
+  random/Shrink.cpp)
 target_include_directories(tally-conformance PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tally-conformance PRIVATE
-  GTest::gtest LLVMSupport Tally TallyInterpreter)
+  GTest::gtest LLVMSupport Tally TallyInterpreter TallyTestIR)
 target_precompile_headers(tally-conformance PRIVATE
   <gtest/gtest.h> <algorithm> <random>)

@@ -113,6 +113,9 @@ static void addTestsWithoutGpu(const std::string &reason) {
 
 int main(int argc, char **argv) {
   testing::InitGoogleTest(&argc, argv);
+  // Thousands of kernels that run once would push a user's own out of the
+  // cache.
+  setenv("TALLY_CACHE_DIR", "", /*replace=*/0);
   for (auto addTests : families())
     addTests();
 

@@ -28,6 +28,8 @@ struct Layout {
   /// In bytes, after each run along every axis.
   unsigned padding = 0;
   Start start = Start::Aligned;
+
+  bool operator==(const Layout &) const = default;
 };
 
 /// An array within an Image. Positions and strides are in bytes.

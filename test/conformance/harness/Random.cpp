@@ -53,6 +53,11 @@ Array Random::array(DType dtype, size_t size, Flavour flavour) {
     array[somewhere()] = wide(dtype);
     array[somewhere()] = wide(dtype);
     break;
+  case Flavour::Ties: {
+    Array few = {pick(edges), pick(edges), wide(dtype)};
+    std::ranges::generate(array, [&] { return pick(few); });
+    break;
+  }
   case Flavour::Constant:
     break;
   }

@@ -17,6 +17,7 @@ enum class Flavour : uint8_t {
   Needle,   ///< Tame, with one edge value.
   Sparse,   ///< Zeros of both signs, with two wide values.
   Constant, ///< One edge value throughout.
+  Ties,     ///< A few values, each many times.
 };
 
 inline constexpr std::array flavours = {Flavour::Tame,    Flavour::Wide,
@@ -45,6 +46,12 @@ public:
   template <typename T>
   T pick(std::initializer_list<T> list) {
     return list.begin()[bits() % list.size()];
+  }
+
+  template <typename T>
+  void shuffle(std::vector<T> &values) {
+    for (size_t i = 1; i < values.size(); ++i)
+      std::swap(values[i], values[between(0, i)]);
   }
 
   Array array(DType dtype, size_t size, Flavour flavour);

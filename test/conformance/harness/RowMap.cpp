@@ -109,6 +109,10 @@ Arrays RowMap::argumentsOf(size_t row) const {
     const auto *scalar = std::get_if<Scalar>(&scene.operands[i]);
     arguments.push_back(scalar ? Array{scalar->bits}
                                : scene.image.read(runsOf(i, row)));
+    // A flag that is stored as -0 is false.
+    const auto *region = std::get_if<Region>(&scene.operands[i]);
+    if (region && region->dtype != scene.parameter(i).dtype)
+      arguments.back() = {decode(region->dtype, arguments.back().front()) != 0};
   }
   return arguments;
 }

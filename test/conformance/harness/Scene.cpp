@@ -81,6 +81,7 @@ private:
   Scene::Operand placeArgument(size_t position);
   Scene::Operand placeResult(const Parameter &result);
   Scene::Operand placeTensor(DType dtype, Image::Use use);
+  Region placeScalar(DType dtype, const Shape &shape, Image::Use use);
   std::optional<size_t> findArgumentUnder(const Parameter &result) const;
 
   Scene &scene;
@@ -104,6 +105,11 @@ Scene::Operand Placer::placeTensor(DType dtype, Image::Use use) {
   if (scene.hasLists)
     return regions;
   return regions.front();
+}
+
+Region Placer::placeScalar(DType dtype, const Shape &shape, Image::Use use) {
+  return scene.image.place(dtype == DType::Bool ? style.flagType : dtype, shape,
+                           style.perRow, use);
 }
 
 std::optional<size_t> Placer::findArgumentUnder(const Parameter &result) const {
@@ -133,18 +139,17 @@ Scene::Operand Placer::placeArgument(size_t position) {
   if (style.scalars == Scalars::LeftOut && argument.defaultBits)
     return Omitted();
   if (style.scalars == Scalars::InMemory)
-    return scene.image.place(argument.dtype, {}, style.perRow, use);
+    return placeScalar(argument.dtype, {}, use);
   if (style.scalars == Scalars::PerRow)
-    return scene.image.place(argument.dtype, scene.shapeOfRows(style.keepDims),
-                             style.perRow, use);
+    return placeScalar(argument.dtype, scene.shapeOfRows(style.keepDims), use);
   return Scalar{argument.dtype, 0};
 }
 
 Scene::Operand Placer::placeResult(const Parameter &result) {
   if (result.isTensor)
     return placeTensor(result.dtype, Image::Use::Written);
-  return scene.image.place(result.dtype, scene.shapeOfRows(style.keepDims),
-                           style.perRow, Image::Use::Written);
+  return placeScalar(result.dtype, scene.shapeOfRows(style.keepDims),
+                     Image::Use::Written);
 }
 
 void Placer::placeAll() {
@@ -159,10 +164,14 @@ void Placer::placeAll() {
   placeMargin();
   for (size_t i = 0; i < scene.signature.arguments.size(); ++i)
     scene.operands.push_back(placeArgument(i));
-  for (size_t i = 0; i < homes.size(); ++i)
+  for (size_t i = 0; i < homes.size(); ++i) {
+    const Parameter &result = scene.signature.results[i];
     scene.operands.push_back(homes[i]
                                  ? Scene::Operand(scene.operands[*homes[i]])
-                                 : placeResult(scene.signature.results[i]));
+                                 : placeResult(result));
+    // It keeps its turn.
+    tensorsPlaced += homes[i] && result.isTensor;
+  }
   if (const auto *cuts = std::get_if<Cuts>(&scene.rows))
     scene.placeOffsets(cuts->offsets);
   placeMargin();

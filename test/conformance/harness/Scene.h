@@ -24,7 +24,10 @@ struct Style {
   bool keepDims = false;
   /// Each result lies exactly on an argument, while some fit.
   bool resultsOnArguments = false;
+  /// How a bool scalar in memory is stored: also as u8 or f32.
+  DType flagType = DType::Bool;
 
+  bool operator==(const Style &) const = default;
   static Style choose(Random &random, std::vector<Layout> tensors = {{}});
 };
 

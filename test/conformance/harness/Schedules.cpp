@@ -1,7 +1,6 @@
 #include "test/conformance/harness/Schedules.h"
+#include "test/conformance/harness/RandomSchedule.h"
 #include "test/conformance/harness/Tiles.h"
-
-#include <bit>
 
 using namespace conformance;
 
@@ -26,50 +25,6 @@ std::string conformance::smallMapSchedule(const tally::Stream &stream) {
     return "#tally.schedule<step = [vector 3], edge = [loop 3]>";
   return "#tally.schedule<step = [unroll 1, lane 5], edge = [lane 5], groups = "
          "64>";
-}
-
-/// Vector bits first, then the other roles in any order.
-static std::string randomLayout(Random &random, unsigned bits, unsigned vector,
-                                unsigned lane, unsigned unroll) {
-  std::vector<std::string> roles(lane, "lane");
-  roles.insert(roles.end(), unroll, "unroll");
-  roles.resize(bits - vector, "loop");
-  for (size_t i = 1; i < roles.size(); ++i)
-    std::swap(roles[i], roles[random.between(0, i)]);
-  roles.insert(roles.begin(), vector, "vector");
-
-  std::string text;
-  for (const std::string &role : roles)
-    text += (text.empty() ? "[" : ", ") + role + " 1";
-  return text + "]";
-}
-
-static std::string randomSchedule(Random &random, const tally::Device &device,
-                                  unsigned mostWorkers) {
-  auto powerOfTwo = [&](unsigned mostBits) {
-    return std::to_string(1 << random.between(0, mostBits));
-  };
-  unsigned stepBits = random.pick({10, 10, 10, 11, 11, 12});
-  unsigned edgeBits = random.between(10, stepBits);
-  unsigned vector =
-      device.isHost() ? random.between(0, random.pick({3, 4, 6})) : 0;
-  unsigned lane = device.isHost() ? 0 : 5;
-  // Compile time grows with the elements that are in flight at once.
-  unsigned unroll = random.between(0, vector > 4 ? 0 : vector > 2 ? 1 : 3);
-
-  std::string text = "#tally.schedule<step = ";
-  text += randomLayout(random, stepBits, vector, lane, unroll);
-  text += ", edge = " +
-          randomLayout(random, edgeBits, 0, lane, random.between(0, 2));
-  text += ", workers = " +
-          powerOfTwo(device.isHost()
-                         ? 0
-                         : random.pick({2, std::countr_zero(mostWorkers)}));
-  text += ", groups = " + powerOfTwo(4);
-  for (const char *flag : {", finite = true", ", tickets = true"})
-    if (random.between(0, 1))
-      text += flag;
-  return text + ", grain = " + powerOfTwo(13) + ">";
 }
 
 static Variation underSchedule(const Subject &subject, tally::Stream &stream,
@@ -104,6 +59,7 @@ Variation conformance::randomVariation(Random &random, const Subject &subject,
   if (isTile(stream))
     return {subject,
             openTileStream(randomMachine(random, subject.signature()))};
-  return underSchedule(subject, stream,
-                       randomSchedule(random, stream.device(), mostWorkers));
+  return underSchedule(
+      subject, stream,
+      randomSchedule(random, {!stream.device().isHost(), mostWorkers}));
 }

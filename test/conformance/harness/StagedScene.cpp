@@ -9,11 +9,14 @@
 using namespace conformance;
 using namespace tally;
 
-static uint64_t randomScalar(Random &random, const Parameter &parameter) {
-  if (parameter.dtype == DType::Bool)
-    return random.oneIn(4);
-  uint64_t bits = random.array(parameter.dtype, 1, Flavour::Wide).front();
-  return parameter.isNonNegative ? bits & ~signBitOf(parameter.dtype) : bits;
+/// `stored` is the parameter's type, unless that is bool.
+static uint64_t randomScalar(Random &random, const Parameter &parameter,
+                             DType stored, Flavour flavour) {
+  if (parameter.dtype == DType::Bool && flavour != Flavour::Special)
+    return encode(stored, random.oneIn(4));
+  if (parameter.isNonNegative)
+    return random.array(stored, 1, Flavour::Wide).front() & ~signBitOf(stored);
+  return random.array(stored, 1, flavour).front();
 }
 
 /// How many different rows of this length the interpreter has time for.
@@ -23,19 +26,30 @@ static uint64_t varietyOf(uint64_t length) {
 
 void conformance::fill(Scene &scene, Random &random,
                        std::span<const Flavour> mix) {
+  // An argument's data does not depend on the others, which shrinking drops.
+  const std::vector<Parameter> &arguments = scene.signature.arguments;
+  std::string seed = std::to_string(random.bits());
+  std::vector<Random> sources;
+  for (const Parameter &argument : arguments)
+    sources.emplace_back(argument.name + " " + seed);
+  // One NaN in a scalar would hide every error in its row.
+  Flavour ofScalars =
+      mix.front() == Flavour::Special ? Flavour::Special : Flavour::Wide;
+
   std::map<std::tuple<size_t, DType, uint64_t, uint64_t>, Array> made;
   auto fillRun = [&](size_t operand, const Run &run, uint64_t variant) {
     const Parameter &parameter = scene.parameter(operand);
     size_t length = run.offsets.size();
     Array &values = made[{operand, run.dtype, length, variant}];
+    Random &source = sources[operand];
     if (values.size() != length)
-      values = parameter.isTensor
-                   ? random.array(run.dtype, length, random.pick(mix))
-                   : Array{randomScalar(random, parameter)};
+      values =
+          parameter.isTensor
+              ? source.array(run.dtype, length, source.pick(mix))
+              : Array{randomScalar(source, parameter, run.dtype, ofScalars)};
     scene.image.write({run}, values);
   };
 
-  const std::vector<Parameter> &arguments = scene.signature.arguments;
   size_t tensor = std::ranges::find(arguments, true, &Parameter::isTensor) -
                   arguments.begin();
   // The first rows of each length all differ, and the rest follow no pattern.
@@ -57,8 +71,11 @@ void conformance::fill(Scene &scene, Random &random,
     }
   }
   for (size_t operand = 0; operand < arguments.size(); ++operand)
-    if (auto *scalar = std::get_if<Scalar>(&scene.operands[operand]))
-      scalar->bits = randomScalar(random, arguments[operand]);
+    if (auto *scalar = std::get_if<Scalar>(&scene.operands[operand])) {
+      uint64_t bits = randomScalar(sources[operand], arguments[operand],
+                                   scalar->dtype, ofScalars);
+      scalar->bits = scalar->dtype == DType::Bool ? bits != 0 : bits;
+    }
 }
 
 void conformance::setRow(Scene &scene, size_t row, const Arrays &arguments) {
@@ -143,14 +160,17 @@ bool StagedScene::expectRow(size_t row, const Arrays &actual,
     size_t index = 0;
     for (const Run &run : map.runsOf(call.arguments.size() + i, row))
       for (size_t end = index + run.offsets.size(); index < end; ++index) {
-        if (matches(run.dtype, actual[i][index], expected[i][index]))
+        uint64_t right = expected[i][index];
+        if (scene.signature.results[i].dtype == DType::Bool)
+          right = encode(run.dtype, right);
+        if (matches(run.dtype, actual[i][index], right))
           continue;
         ADD_FAILURE() << "in row " << row << " of " << map.size()
                       << ", of length "
                       << lengthOf(scene.signature, map.argumentsOf(row)) << ", "
                       << scene.signature.results[i].name << '[' << index
                       << "] is " << describe(run.dtype, actual[i][index])
-                      << ", not " << describe(run.dtype, expected[i][index]);
+                      << ", not " << describe(run.dtype, right);
         return false;
       }
   }
@@ -159,14 +179,17 @@ bool StagedScene::expectRow(size_t row, const Arrays &actual,
 
 void StagedScene::expectConforms(const Subject &subject) const {
   std::map<std::pair<Arrays, std::vector<Member>>, Arrays> known;
-  bool isRight = true;
+  bool isRight = true, hasFloatFlags = false;
+  for (size_t i = call.arguments.size(); i < scene.operands.size(); ++i)
+    if (const auto *region = std::get_if<Region>(&scene.operands[i]))
+      hasFloatFlags |= region->dtype != scene.parameter(i).dtype;
   forEachRow([&](size_t row, const Arrays &results) {
     auto [entry, isNew] =
         known.try_emplace({map.argumentsOf(row), map.membersOf(row)});
     auto &[inputs, expected] = *entry;
     if (isNew)
       expected = subject.interpreter().run(inputs.first, inputs.second);
-    if (isRight && results != expected)
+    if (isRight && (results != expected || hasFloatFlags))
       isRight = expectRow(row, results, expected);
   });
 }

@@ -23,10 +23,12 @@ static uint64_t bytesPerElement(const Signature &signature) {
 
 TileOptions conformance::tightMachine(const Signature &signature,
                                       unsigned tiles, unsigned workers,
-                                      unsigned leaves) {
+                                      unsigned leaves, unsigned stateBytes) {
   constexpr uint64_t reserve = 1024, statesOfOneResult = 2048;
-  uint64_t memory = reserve + leaves * leafSize * bytesPerElement(signature) +
-                    (signature.results.size() + 2) * statesOfOneResult;
+  uint64_t memory =
+      reserve + leaves * leafSize * bytesPerElement(signature) +
+      (std::max<size_t>(signature.results.size(), stateBytes / 8) + 2) *
+          statesOfOneResult;
   // A 16-bit field counts a worker's grains, which bounds its share of memory.
   workers = std::max<uint64_t>(workers, memory / (8 * 0xFFFF) + 1);
   std::ostringstream name;
@@ -40,11 +42,12 @@ static unsigned randomWorkers(Random &random) {
 }
 
 TileOptions conformance::randomMachine(Random &random,
-                                       const Signature &signature) {
+                                       const Signature &signature,
+                                       unsigned stateBytes) {
   unsigned tiles = random.pick({1, 2, 3, 5, 70});
   unsigned workers = randomWorkers(random);
-  TileOptions options =
-      tightMachine(signature, tiles, workers, random.pick({1, 1, 2, 7}));
+  TileOptions options = tightMachine(signature, tiles, workers,
+                                     random.pick({1, 1, 2, 7}), stateBytes);
   if (random.oneIn(4))
     options.machine = random.pick({"ipu-mk1", "ipu-mk2"});
   // Code that is not checked is optimised further.
@@ -73,7 +76,7 @@ TileMapping conformance::randomMapping(Random &random, uint64_t length,
   return mapping;
 }
 
-static std::string describe(const TileMapping &mapping) {
+std::string conformance::describe(const TileMapping &mapping) {
   std::ostringstream text;
   for (size_t tile = 0; tile < mapping.size(); ++tile) {
     text << "\ntile " << tile << ':';
@@ -83,18 +86,26 @@ static std::string describe(const TileMapping &mapping) {
   return text.str();
 }
 
+TileOptions conformance::machineForMapping(Random &random,
+                                           const Signature &signature,
+                                           uint64_t length, unsigned tiles,
+                                           unsigned stateBytes) {
+  // A tile may hold the whole row, both as it is mapped and in leaves.
+  unsigned leaves = 2 * (length / leafSize + 2);
+  return tightMachine(signature, tiles, randomWorkers(random), leaves,
+                      stateBytes);
+}
+
 void conformance::expectConformsWhenMapped(const Subject &subject,
                                            const Sample &sample,
                                            Random &random) {
   uint64_t length = lengthOf(subject.signature(), sample.arguments);
   unsigned tiles = random.between(1, 6);
   TileMapping mapping = randomMapping(random, length, tiles);
-  SCOPED_TRACE(::describe(mapping));
-  // A tile may hold the whole row, both as it is mapped and in leaves.
-  unsigned leaves = 2 * (length / leafSize + 2);
+  SCOPED_TRACE(describe(mapping));
   Start start = random.pick(starts);
   subject.withMapping(mapping).expectConforms(
-      *openTileStream(tightMachine(subject.signature(), tiles,
-                                   randomWorkers(random), leaves)),
+      *openTileStream(
+          machineForMapping(random, subject.signature(), length, tiles)),
       sample, Placement::choose(random, start));
 }

@@ -12,7 +12,8 @@ static std::string typeOf(const Value &value) {
 }
 
 static std::string declare(const Value &value) {
-  return value.name + ": " + typeOf(value);
+  return value.name + ": " + typeOf(value) +
+         (value.isUnsigned ? " unsigned" : "");
 }
 
 static std::string list(const Values &values,
@@ -25,6 +26,8 @@ static std::string names(const Values &values) {
 }
 
 static std::string namesAndTypes(const Values &values) {
+  if (values.empty())
+    return "";
   return names(values) + " : " + list(values, typeOf);
 }
 
@@ -59,16 +62,19 @@ Value KernelWriter::define(DType type, const std::string &op) {
   return value;
 }
 
-Value KernelWriter::rowArgument(DType type) {
+Value KernelWriter::rowArgument(DType type, bool isUnsigned) {
   Value row = fresh(type, /*isRow=*/true);
+  row.isUnsigned = isUnsigned;
   arguments.push_back(declare(row));
   return row;
 }
 
 Value KernelWriter::scalarArgument(DType type,
-                                   std::optional<uint64_t> defaultBits) {
+                                   std::optional<uint64_t> defaultBits,
+                                   bool isUnsigned, bool isNonNegative) {
   Value scalar = fresh(type);
-  arguments.push_back(declare(scalar));
+  scalar.isUnsigned = isUnsigned;
+  arguments.push_back(declare(scalar) + (isNonNegative ? " nonnegative" : ""));
   if (defaultBits)
     arguments.back() += " = " + literal(type, *defaultBits);
   return scalar;
@@ -77,7 +83,7 @@ Value KernelWriter::scalarArgument(DType type,
 void KernelWriter::result(const Value &value, const std::string &label) {
   std::string name = label + "_" + std::to_string(results.size());
   std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
-  results.push_back(name + ": " + typeOf(value));
+  results.push_back(declare({name, value.type, value.isRow, value.isUnsigned}));
   returned.push_back(value);
 }
 
@@ -91,9 +97,19 @@ Value KernelWriter::constant(DType type, uint64_t bits) {
                           (type == DType::Bool ? "" : " : " + mlirName(type)));
 }
 
-Value KernelWriter::index() { return define(DType::I64, "tally.index"); }
+Value KernelWriter::fact(const std::string &op) {
+  return define(DType::I64, op);
+}
 
-Value KernelWriter::length() { return define(DType::I64, "tally.length"); }
+Value KernelWriter::index() { return fact("tally.index"); }
+
+Value KernelWriter::length() { return fact("tally.length"); }
+
+Value KernelWriter::asStored(const Value &value, const Value &argument) {
+  return define(value.type, "tally.as_stored " + value.name + " in \"" +
+                                argument.name.substr(1) +
+                                "\" : " + typeOf(value));
+}
 
 Value KernelWriter::apply(const ScalarOp &op, const Values &operands) {
   return define(op.result,
@@ -128,8 +144,8 @@ Values KernelWriter::map(const Values &rows,
   for (auto [element, row] : llvm::zip_equal(elements, rows))
     inputs.push_back(element.name + " = " + namesAndTypes({row}));
   Values outputs = fresh(yielded, /*isRow=*/true);
-  addLine(names(outputs) + " = tally.map (" + llvm::join(inputs, ", ") +
-          ") -> (" + list(outputs, typeOf) + ") {");
+  addLine(names(outputs) + (outputs.empty() ? "" : " = ") + "tally.map (" +
+          llvm::join(inputs, ", ") + ") -> (" + list(outputs, typeOf) + ") {");
   lines += region;
   return outputs;
 }

@@ -12,6 +12,8 @@ struct Value {
   std::string name;
   DType type = DType::F32;
   bool isRow = false;
+  /// For an argument or a result: how the caller sees it.
+  bool isUnsigned = false;
 };
 using Values = std::vector<Value>;
 
@@ -19,16 +21,20 @@ using Values = std::vector<Value>;
 /// own builder.
 class KernelWriter {
 public:
-  Value rowArgument(DType type);
-  Value scalarArgument(DType type, std::optional<uint64_t> defaultBits = {});
+  Value rowArgument(DType type, bool isUnsigned = false);
+  Value scalarArgument(DType type, std::optional<uint64_t> defaultBits = {},
+                       bool isUnsigned = false, bool isNonNegative = false);
 
   /// The result's name starts with `label`, made into an identifier.
   void result(const Value &value, const std::string &label = "result");
   void resultInPlace(const Value &value, const Value &argument);
 
   Value constant(DType type, uint64_t bits);
+  /// An op that takes nothing and gives an i64.
+  Value fact(const std::string &op);
   Value index();
   Value length();
+  Value asStored(const Value &value, const Value &argument);
   Value apply(const ScalarOp &op, const Values &operands);
   /// For an op whose result has the type of its last operand.
   Value apply(const std::string &head, const Values &operands);

@@ -5,9 +5,19 @@
 
 namespace conformance {
 
+struct RandomProgram {
+  std::string text;
+  /// False only if no reduction depends on the order of its joins.
+  bool isOrdered = false;
+  /// Whether it has ops that do something only in a list.
+  bool isForLists = false;
+  /// Of all the reductions together.
+  unsigned stateBytes = 0;
+};
+
 /// A valid kernel of maps, reductions, checks and scalar ops in any order. Its
 /// combiners need not be associative: the tree decides the result all the same.
-std::string randomProgram(uint64_t seed, Types types);
+RandomProgram randomProgram(uint64_t seed, Types types);
 
 } // namespace conformance
 

@@ -1,0 +1,4 @@
+tally_mlir_library(TallyTestIR
+  Census.cpp
+  SmallerKernels.cpp
+  LINK MLIRAsmParser MLIRParser TallyDialect)
