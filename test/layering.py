@@ -44,6 +44,7 @@ RULES = [
     (r"runtime/cpu/(CpuModule|Features)\.cpp", (*RUNTIME, *LLVM)),
     (r"runtime/", (*RUNTIME, *DLPACK)),
     (r"tools/bench/", ("compiler/", "tools/", *RUNTIME, *LLVM, *CUDA)),
+    (r"tools/tally-opt/", ("compiler/", "dialect/", *MLIR)),
     (r"tools/", ("compiler/", "tools/", *RUNTIME, *MLIR)),
     (
         r"test/conformance/interpreter/",
