@@ -51,3 +51,13 @@ DEVICE_TEST(Huge, Rule1_LibraryCountsPast32Bits) {
   row.set(length - 1, 5);
   EXPECT_EQ(row.run({"argmax", DType::I8}, length), Arrays{{twoTo31 + 12345}});
 }
+
+// The other tests of huge lists leave out tiles.
+DEVICE_TEST(Huge, Rule1_AMemberHasMoreThan31BitsOfElements) {
+  LongRow row(stream, length, 0);
+  row.set(twoTo31 + 12345, 5);
+  List list = {row.view(DType::I8, {16}),
+               row.view(DType::I8, {length - 16}, 16)};
+  Kernel argmax = Kernel::fromLibrary("argmax", DType::I8);
+  EXPECT_EQ(argmax.fetch(stream, {{list}, {}}).at(0).bits, twoTo31 + 12345);
+}

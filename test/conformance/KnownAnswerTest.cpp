@@ -7,6 +7,7 @@
 #include "test/conformance/programs/KernelWriter.h"
 
 #include <cmath>
+#include <regex>
 
 using namespace conformance;
 using namespace tally;
@@ -161,21 +162,31 @@ DEVICE_TEST(KnownAnswer, Rule8_NaNWins) {
     EXPECT_EQ(resultOf(stream, subject, {INFINITY, -INFINITY, -NAN, NAN}), 2)
         << name;
   }
-  Subject maxOfAbs(R"(
-    tally.kernel @max_of_abs(%x: tensor<?xbf16>) -> (max: bf16) {
-      %sizes = tally.map (%v = %x : tensor<?xbf16>) -> tensor<?xbf16> {
-        %size = math.absf %v : bf16
-        tally.yield %size : bf16
+}
+
+DEVICE_TEST(KnownAnswer, Rule8_NaNWinsAmongMagnitudes) {
+  const std::string text = R"(
+    tally.kernel @max_of_abs(%x: tensor<?xT>) -> (max: T) {
+      %sizes = tally.map (%v = %x : tensor<?xT>) -> tensor<?xT> {
+        %size = math.absf %v : T
+        tally.yield %size : T
       }
-      %max = tally.reduce %sizes : tensor<?xbf16> {
-      ^bb0(%a: bf16, %b: bf16):
-        %c = arith.maximumf %a, %b : bf16
-        tally.yield %c : bf16
+      %max = tally.reduce %sizes : tensor<?xT> {
+      ^bb0(%a: T, %b: T):
+        %c = arith.maximumf %a, %b : T
+        tally.yield %c : T
       }
-      tally.return %max : bf16
-    })");
-  EXPECT_TRUE(std::isnan(resultOf(stream, maxOfAbs, {1, NAN})));
-  EXPECT_TRUE(std::isnan(resultOf(stream, maxOfAbs, {NAN, 1})));
+      tally.return %max : T
+    })";
+  for (const char *type : {"f8E4M3FN", "f8E5M2", "f16", "bf16", "f32", "f64"}) {
+    SCOPED_TRACE(type);
+    Subject maxOfAbs(std::regex_replace(text, std::regex("T"), type));
+    EXPECT_EQ(resultOf(stream, maxOfAbs, {1, -2}), 2);
+    for (double nan : {NAN, -NAN}) {
+      EXPECT_TRUE(std::isnan(resultOf(stream, maxOfAbs, {1, nan})));
+      EXPECT_TRUE(std::isnan(resultOf(stream, maxOfAbs, {nan, 1})));
+    }
+  }
 }
 
 // A back end may take a short cut where it knows that one side is a number.
