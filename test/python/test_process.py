@@ -91,12 +91,14 @@ def test_threads_share_a_function():
     assert totals == [{1000.0 * count * count} for count in range(1, 9)]
 
 
-# With no cache, so that Tally's LLVM does run.
+# With no cache, so that both of Tally's LLVM back ends do run.
 USE_TALLY = """
     import os, numpy
     os.environ["TALLY_CACHE_SIZE"] = "0"
     import tally
-    assert tally.{}(numpy.float32([0, 1])) == 1
+    assert tally.{0}(numpy.float32([0, 1])) == 1
+    kernel = tally.Kernel.from_library("{0}", tally.f32)
+    assert ".entry" in kernel.emit("asm", target="sm_90")
 """
 USE_OTHER = {
     "jax": """
@@ -104,12 +106,19 @@ USE_OTHER = {
         assert jax.jit(lambda x: x + {0})(1) == 1 + {0}
     """,
     "triton": """
-        from triton._C.libtriton import llvm
-        llvm.init_targets()
-        text = "define i32 @f() {{ ret i32 {0} }}"
-        assert ".func" in llvm.translate_to_asm(
-            text, "nvptx64-nvidia-cuda", "sm_90", "", [], True, False
-        )
+        import os, pathlib, tempfile, triton
+        from triton.backends.compiler import GPUTarget
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["TRITON_CACHE_DIR"] = folder
+            source = pathlib.Path(folder, "store.ttir")
+            source.write_text('''
+                tt.func public @store{0}(%place: !tt.ptr<i32>) {{
+                  %value = arith.constant {0} : i32
+                  tt.store %place, %value : !tt.ptr<i32>
+                  tt.return
+                }}''')
+            compiled = triton.compile(str(source), target=GPUTarget("cuda", 90, 32))
+            assert ".entry store{0}" in compiled.asm["ptx"]
     """,
 }
 
