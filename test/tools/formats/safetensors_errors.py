@@ -4,7 +4,7 @@
 import json
 from pathlib import Path
 
-from harness import entry, fails, raw_safetensors, write
+from harness import entry, fails, raw_safetensors, tally, write
 
 
 def refused(message, header, size=4):
@@ -21,6 +21,8 @@ refused_entry(
     "f32[1000, 1000] needs 4000000 bytes, but its data_offsets span 4",
     entry("F32", [1000, 1000], 0, 4),
 )
+done = tally("scan", "bad.safetensors", status=2)
+assert "bad.safetensors: tensor 'w': f32[1000, 1000] needs" in done.stderr, done
 refused_entry("u8[] needs 1 byte, but its data_offsets span 4", entry("U8", [], 0, 4))
 # Modulo 2^64, this size would be 4.
 refused_entry(
