@@ -52,7 +52,9 @@ Expr library::computeNorm(const Expr &x, DType element) {
 
 /// Chan's merge, on weights rather than sums so that nothing grows with the
 /// count. A mean is held as an offset from a pivot, one of the elements, so its
-/// precision follows the spread and not the mean.
+/// precision follows the spread and not the mean. That element may be an
+/// outlier, so above the leaves, where joins are few, the pivot moves to the
+/// mean.
 Expr library::computeVariance(const Expr &x) {
   enum { Count, Pivot, Offset, Variance };
   KernelBuilder k = x.builder();
@@ -66,7 +68,10 @@ Expr library::computeVariance(const Expr &x) {
                      (b[Pivot] - a[Pivot]) + (b[Offset] - a[Offset]);
                  Expr shift = distance * weightB;
                  Expr within = a[Variance] * weightA + b[Variance] * weightB;
-                 return Tuple{count, a[Pivot], a[Offset] + shift,
+                 Expr offset = a[Offset] + shift;
+                 Expr mean = a[Pivot] + offset, moves = count > 1024;
+                 return Tuple{count, select(moves, mean, a[Pivot]),
+                              select(moves, offset - (mean - a[Pivot]), offset),
                               within + shift * (distance * weightA)};
                });
   return state[Variance];

@@ -177,19 +177,11 @@ def test_var_with_ddof(types):
         check_var(types, actual, types.widen(x), None, label, ddof=1)
 
 
-misses_the_bound = pytest.mark.xfail(
-    reason="a fault: var keeps element 0 as its pivot, even if that is an outlier",
-    raises=AssertionError,
-    strict=True,
-)
-
-
-@pytest.mark.parametrize(
-    "types", [pytest.param("f32", marks=misses_the_bound), "f64"], indirect=True
-)
-def test_var_after_an_outlier(types):
+@pytest.mark.parametrize("types", ["f32", "f64"], indirect=True)
+@pytest.mark.parametrize("n", [1 << 10, 1 << 11, 1 << 16, 1 << 20])
+def test_var_after_an_outlier(types, n):
     """The outlier is far from every mean, yet is only half of the variance."""
-    n, rng = 1 << 20, np.random.default_rng(11)
+    rng = np.random.default_rng(11)
     for place in (0, 0, 0, 0, n // 2, n - 1):
         x = types.store(np.repeat(rng.uniform([0, 1], [0.2, 1.2]), n // 2))
         x[place] = rng.uniform(0.5, 0.6) * np.sqrt(n)
