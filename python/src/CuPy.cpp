@@ -3,6 +3,8 @@
 #include "python/src/ArrayLibrary.h"
 #include "python/src/NumPyDTypes.h"
 
+#include <utility>
+
 namespace tally::python {
 namespace {
 
@@ -29,6 +31,13 @@ public:
   }
 
   nb::object allocate(DeviceNumber device, View &view) override {
+    // CuPy has views of fp8, but allocates none.
+    if (isFloat(view.dtype) && bytesOf(view.dtype) == 1) {
+      DType wanted = std::exchange(view.dtype, DType::U8);
+      nb::object bytes = allocate(device, view);
+      view.dtype = wanted;
+      return bytes.attr("view")(types.descriptorOf(wanted));
+    }
     nb::tuple shape = toTuple(view.shape);
     nb::object dtype = types.descriptorOf(view.dtype);
     nb::object array = device == nb::cast<DeviceNumber>(currentGpu())
