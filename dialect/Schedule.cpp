@@ -98,7 +98,8 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
                                    unsigned groups, unsigned grain,
                                    unsigned /*prefetch*/, ArrayRef<Role> rows,
                                    ArrayRef<LayoutAttr> tiers, unsigned weight,
-                                   bool /*finite*/, bool /*tickets*/) {
+                                   bool /*finite*/, bool /*tickets*/,
+                                   unsigned /*crowd*/) {
   if (failed(verifyStep(emitError, step, rows)) ||
       failed(verifyStep(emitError, edge, rows)))
     return failure();

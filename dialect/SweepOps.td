@@ -73,7 +73,7 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
 
     If `prefetch` is not 0, steps with vectors ask for memory that many bytes
     ahead of their accesses. A worker with lanes asks for that many bytes before
-    an edge, and with `tickets` as soon as it starts.
+    an edge. With `tickets`, the first groups ask as soon as they start.
 
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, edges take its elements again. This
@@ -82,7 +82,9 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     With `tickets`, the groups of a call on one row need no launch to merge
     them. Of as many neighbours as a group has threads, the last to finish joins
     their states, and so on until one is left. This is left out where there are
-    several rows, or a group has one worker.
+    several rows, or a group has one worker. Tickets are slow when many groups
+    finish at once. So if `crowd` is not 0, a launch of more groups than that is
+    left to the merge, provided that it can take them in one step.
 
     ```mlir
     #tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2],
@@ -100,7 +102,8 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     Tally_LayoutsParameter:$tiers,
     Tally_Defaulted<"unsigned", "1">:$weight,
     Tally_Defaulted<"bool", "false">:$finite,
-    Tally_Defaulted<"bool", "false">:$tickets);
+    Tally_Defaulted<"bool", "false">:$tickets,
+    DefaultValuedParameter<"unsigned", "0">:$crowd);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

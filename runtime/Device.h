@@ -6,6 +6,7 @@
 #include "runtime/Executable.h"
 #include "tally/Device.h"
 
+#include <future>
 #include <span>
 
 namespace tally {
@@ -59,6 +60,10 @@ public:
   }
 
   virtual std::unique_ptr<Module> load(const Variant &variant) = 0;
+
+  /// Gets ready for a `load` while the caller compiles for it. `tag` tells that
+  /// code from other code. Dropping the result waits.
+  virtual std::future<void> expectLoad(size_t /*tag*/) { return {}; }
 
   /// Whether the processor has one of Executable::features.
   virtual bool hasFeature(std::string_view) const { return false; }

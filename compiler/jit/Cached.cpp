@@ -2,6 +2,7 @@
 
 #include "compiler/host/Processor.h"
 #include "compiler/jit/cache/Cache.h"
+#include "runtime/Device.h"
 #include "runtime/file/ExecutableFile.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -38,7 +39,8 @@ KernelSource tally::buildLibraryKernelCached(const std::string &name,
 }
 
 Variant tally::compileVariantCached(const KernelSource &source,
-                                    const CompileOptions &options) {
+                                    const CompileOptions &options,
+                                    Device *device) {
   // These fail to compile when a field is added, which the key must then have.
   const auto &[target, form, sizes, schedule, mapping] = options;
   const auto &[lengthBits, rowBits, columnBits] = sizes;
@@ -48,6 +50,10 @@ Variant tally::compileVariantCached(const KernelSource &source,
   std::string machine = processor ? processor->describe() : "";
 
   auto compile = [&] {
+    std::future<void> ready;
+    if (device)
+      ready = DeviceImpl::of(*device).expectLoad(
+          std::hash<std::string>()(source.text));
     Executable compiled;
     compiled.signature = source.signature;
     compiled.target = options.target;

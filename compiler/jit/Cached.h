@@ -13,8 +13,10 @@ KernelSource parseKernelCached(const std::string &text,
 KernelSource buildLibraryKernelCached(const std::string &name, DType dtype,
                                       std::optional<DType> accumulator);
 
+/// A device that will load the variant gets ready during a compile.
 Variant compileVariantCached(const KernelSource &source,
-                             const CompileOptions &options);
+                             const CompileOptions &options,
+                             Device *device = nullptr);
 
 } // namespace tally
 

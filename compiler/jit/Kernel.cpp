@@ -35,7 +35,7 @@ public:
     if (const TileOptions *tiles = tileOptionsOf(device))
       return loadRunner(device,
                         compileTileVariant(source, options, tiles->checking));
-    return loadRunner(device, compileVariantCached(source, options));
+    return loadRunner(device, compileVariantCached(source, options, &device));
   }
 
   std::string emit(const std::string &target, const VariantKey &key,

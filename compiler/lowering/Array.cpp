@@ -10,6 +10,7 @@ using namespace mlir::tally;
 
 /// More slots than this are moved one by one in a loop.
 static constexpr unsigned maxUnrolledSlots = 16;
+static constexpr unsigned wordBytes = 4;
 
 Type mlir::tally::getStoredType(Type element) {
   return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
@@ -35,8 +36,10 @@ Array Array::of(Value memref, Type element, unsigned alignment,
 
 Array Array::at(CodeBuilder &b, Value address, Type element, unsigned alignment,
                 unsigned strideBytes) {
-  return of(view(b, address, element), element, alignment,
-            std::max(1U, strideBytes / getByteWidth(element)));
+  Array array = of(view(b, address, element), element, alignment,
+                   std::max(1U, strideBytes / getByteWidth(element)));
+  array.address = address;
+  return array;
 }
 
 Array Array::strided(Value address, Type element, unsigned alignment,
@@ -228,6 +231,36 @@ Value Array::load(CodeBuilder &b, Value index, unsigned slots,
   Value value = areSideBySide(slots) ? loadAt(b, locate(b, index), slots, mask)
                                      : gather(b, index, slots, mask);
   return element.isInteger(1) ? b.notEqual(value, 0) : value;
+}
+
+bool Array::suitsWords(unsigned count) const {
+  unsigned bytes = getByteWidth(element);
+  return memref && address && stride == 1 && alignment < wordBytes &&
+         bytes < wordBytes && count * bytes >= wordBytes;
+}
+
+Value Array::loadByWords(CodeBuilder &b, Value index, unsigned count) const {
+  Type i32 = b.getI32Type();
+  unsigned bytes = getByteWidth(element), words = count * bytes / wordBytes;
+  Value first = skipped ? b.add(address, b.mul(skipped, bytes)) : address;
+  Value shift = b.mul(b.bitAnd(b.resize(first, i32), wordBytes - 1), 8);
+  Value place =
+      b.add(b.bitAnd(first, -int64_t(wordBytes)), b.mul(index, bytes));
+  Array aligned = at(b, place, i32, wordBytes);
+  Value low = aligned.load(b, b.word(0));
+  Values parts;
+  for (unsigned word : llvm::seq(words)) {
+    Value high = aligned.load(b, b.word(word + 1));
+    parts.push_back(
+        b.bitOr(b.shr(low, shift), b.shl(b.shl(high, 1), b.bitXor(shift, 31))));
+    low = high;
+  }
+  Value all =
+      vector::FromElementsOp::create(b, VectorType::get(words, i32), parts);
+  all = vector::BitCastOp::create(
+      b, withSlots(getBitsType(getMemoryType()), count), all);
+  return element.isInteger(1) ? b.notEqual(all, 0)
+                              : b.fromBits(all, withSlots(element, count));
 }
 
 void Array::store(CodeBuilder &b, Value index, Value value, Value mask) const {

@@ -8,6 +8,8 @@ namespace mlir::tally {
 /// How an element lies in an operand: a bool is a byte there.
 Type getStoredType(Type element);
 
+inline constexpr unsigned bytesPastWords = 4;
+
 /// Elements in memory, indexed by i64. It may stand for several rows at once,
 /// and then one element is a vector with a slot for each.
 class Array {
@@ -48,6 +50,12 @@ public:
              Value mask = {}) const;
   void store(CodeBuilder &b, Value index, Value value, Value mask = {}) const;
 
+  /// Whether `count` elements are best loaded as the aligned words around them.
+  bool suitsWords(unsigned count) const;
+  /// Does so, from an index that is a multiple of `count`. That reads up to
+  /// three bytes before them, and up to `bytesPastWords` after.
+  Value loadByWords(CodeBuilder &b, Value index, unsigned count) const;
+
   /// Asks for the cache lines of `count` elements, `distance` bytes past them.
   void prefetch(CodeBuilder &b, Value index, unsigned count,
                 unsigned distance) const;
@@ -76,12 +84,14 @@ private:
   Value condition;
   unsigned rows = 1;
 
+  /// Null only if the array was made of a memref.
+  Value address;
+
   // Either these...
   Value memref;
   unsigned stride = 1;
 
   // ...or these.
-  Value address;
   Unravelling shape;
   Values strides;
   unsigned run = 1;

@@ -28,11 +28,12 @@ public:
     if (takesWholeRows(kernel))
       return lowerWholeRows();
     for (const Stage &stage : stages) {
-      bool isOneLaunch = usesTickets(stage.sweep);
-      sweeps.push_back(isOneLaunch ? emitSweepAndMerge(stage)
-                                   : emitSweep(stage));
-      merges.push_back(stage.merge && !isOneLaunch ? emitMerge(stage)
-                                                   : GridEntry());
+      bool hasTickets = usesTickets(stage.sweep);
+      sweeps.push_back(hasTickets ? emitSweepAndMerge(stage)
+                                  : emitSweep(stage));
+      bool needsMerge =
+          stage.merge && (!hasTickets || stage.getSchedule().getCrowd() != 0);
+      merges.push_back(needsMerge ? emitMerge(stage) : GridEntry());
     }
     addWholePlan();
     if (canTakePieces())
@@ -300,30 +301,38 @@ private:
     plan.finish();
   }
 
+  /// Whether a launch of so many groups is left to the merge: 1 or 0.
+  static Value isCrowd(PlanBuilder &plan, Stage stage, Value groups) {
+    unsigned least = stage.getSchedule().getCrowd();
+    ScheduleAttr merge = stage.merge.getScheduleAttr();
+    int64_t most = int64_t(merge.getWorkers()) << merge.getStep().size();
+    return plan.b.bitAnd(plan.exceeds(groups, least),
+                         plan.b.add(plan.exceeds(groups, most), 1));
+  }
+
   /// There is a group even for nothing, since the results must be written.
   void launchWithTickets(PlanBuilder &plan, size_t stage, Value groups,
                          PlanBuilder::Words words) {
     CodeBuilder &b = plan.b;
     words[Size::Chunks] = groups = b.max(groups, 1);
     unsigned bytes = StateFields(stages[stage].sweep).recordBytes;
+    bool hasMerge = stages[stage].getSchedule().getCrowd() != 0;
+    if (hasMerge)
+      words[Size::IsCrowd] = isCrowd(plan, stages[stage], groups);
     plan.withTemporaries([&] {
       // Each level has a 64th of the records below it at most, rounded up.
       Value records = b.add(b.add(groups, plan.ceilDiv(groups, 32)), 2);
       words[Size::Records] = plan.allocate(b.mul(records, bytes));
       plan.launch(sweeps[stage], groups, words);
+      if (hasMerge)
+        launchMerge(plan, stage, words.at(Size::Records), groups,
+                    words.at(Fact::StateOut), words.at(Size::IsCrowd));
     });
   }
 
+  /// `isNeeded` is 1 or 0, or null for 1.
   void launchMerge(PlanBuilder &plan, size_t stage, Value states, Value count,
-                   Value stateOut) {
-    if (usesTickets(stages[stage].sweep))
-      return launchWithTickets(plan, stage,
-                               plan.ceilDiv(count, sweeps[stage].threads),
-                               {{Fact::Count, plan.b.word(0)},
-                                {Size::Span, plan.b.word(1)},
-                                {Fact::StatesIn, states},
-                                {Fact::StateCount, count},
-                                {Fact::StateOut, stateOut}});
+                   Value stateOut, Value isNeeded = {}) {
     ScheduleAttr schedule = stages[stage].merge.getScheduleAttr();
     PlanBuilder::Words words = dealRows(plan, merges[stage].shape);
     words.insert(
@@ -332,7 +341,8 @@ private:
          {Size::Chunks, count},
          {Fact::StatesIn, states},
          {Fact::StateOut, stateOut}});
-    plan.launch(merges[stage], words.at(Size::RowGroups), words);
+    plan.launch(merges[stage], isNeeded ? isNeeded : words.at(Size::RowGroups),
+                words);
   }
 
   Value countRows(PlanBuilder &plan) {
@@ -395,9 +405,17 @@ private:
       PlanBuilder plan(program, kind);
       Value states = plan.query(Fact::StatesIn);
       Value count = plan.query(Fact::StateCount);
-      launchMerge(plan, 0, states, count,
-                  kind == PlanKind::Merge ? plan.query(Fact::StateOut)
-                                          : plan.b.word(0));
+      Value out =
+          kind == PlanKind::Merge ? plan.query(Fact::StateOut) : plan.b.word(0);
+      if (merges[0].name)
+        launchMerge(plan, 0, states, count, out);
+      else
+        launchWithTickets(plan, 0, plan.ceilDiv(count, sweeps[0].threads),
+                          {{Fact::Count, plan.b.word(0)},
+                           {Size::Span, plan.b.word(1)},
+                           {Fact::StatesIn, states},
+                           {Fact::StateCount, count},
+                           {Fact::StateOut, out}});
       plan.finish();
     }
   }

@@ -106,7 +106,8 @@ ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
     return LayoutAttr::get(context, tier);
   });
   return ScheduleAttr::get(context, step, edge, workers, groups, grain,
-                           prefetch, rows, layouts, weight, finite, tickets);
+                           prefetch, rows, layouts, weight, finite, tickets,
+                           crowd);
 }
 
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {

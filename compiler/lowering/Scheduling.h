@@ -62,6 +62,7 @@ struct ScheduleFields {
   unsigned weight = 1;
   bool finite = false;
   bool tickets = false;
+  unsigned crowd = 0;
 };
 
 /// A step of `bits` bits for a lane that reads one element of its own rows at a

@@ -94,6 +94,9 @@ static bool needsF32(Operation *op, bool softBF16) {
   using namespace math;
   if (isa<ExpOp, LogOp, TanhOp, RsqrtOp>(op))
     return getBitWidth(op->getResult(0).getType()) < 32;
+  // A GPU widens fp8 faster than it compares bytes.
+  if (isa<arith::MinimumFOp, arith::MaximumFOp>(op))
+    return !softBF16 && isFloat8(op->getResult(0).getType());
   if (!isArithmetic(op) && !isa<arith::CmpFOp>(op))
     return false;
   Type element = getElementTypeOrSelf(op->getOperand(0));

@@ -39,6 +39,8 @@ struct Source {
   bool mayBeEmpty = false;
   /// Whether tests for NaN and Inf are taken to find neither.
   bool assumesFinite = false;
+  /// Whether whole steps end far enough from the end for Array::loadByWords.
+  bool mayLoadWords = false;
 };
 
 } // namespace mlir::tally

@@ -115,8 +115,10 @@ static Encoding chooseEncoding(const Field &field, Value element,
       return Encoding::MemberStart;
   }
   if (field.anyOrder && field.type.isFloat() &&
-      (wantsOrderedBits || isFloat8(field.type) || field.type.isF64()))
+      (wantsOrderedBits || field.type.isF64()))
     return Encoding::OrderedBits;
+  if (field.anyOrder && isFloat8(field.type))
+    return Encoding::Widened;
   return Encoding::Plain;
 }
 
@@ -273,6 +275,8 @@ Type Field::getEncodedType() const {
     return type;
   if (encoding == Encoding::OrderedBits)
     return getBitsType(type);
+  if (encoding == Encoding::Widened)
+    return Float32Type::get(type.getContext());
   return IntegerType::get(type.getContext(), isFlag() ? 1 : 32);
 }
 
@@ -290,6 +294,8 @@ Value Field::getEncodedIdentity(CodeBuilder &b, unsigned slots) const {
   // Any lower offset would decode to the number of an earlier element.
   if (encoding == Encoding::Position && anyOrder == CombiningKind::MAXSI)
     return b.integer(encoded, -1);
+  if (encoding == Encoding::Widened)
+    return encode(b, getIdentity(b, *anyOrder, withSlots(type, slots)));
   return getIdentity(b, getEncodedKind(), encoded);
 }
 
@@ -298,6 +304,9 @@ Value Field::encode(CodeBuilder &b, Value value) const {
     return value;
   if (encoding == Encoding::OrderedBits)
     return toOrderedBits(b, value, anyOrder == CombiningKind::MAXIMUMF);
+  if (encoding == Encoding::Widened)
+    return CastOp::create(b, withElement(value.getType(), getEncodedType()),
+                          value);
   return b.resize(value, getEncodedType());
 }
 
@@ -308,6 +317,8 @@ Value Field::decode(CodeBuilder &b, Value value, Value base) const {
   if (encoding == Encoding::OrderedBits)
     return fromOrderedBits(b, value, withSlots(type, slots),
                            anyOrder == CombiningKind::MAXIMUMF);
+  if (encoding == Encoding::Widened)
+    return CastOp::create(b, withSlots(type, slots), value);
   if (isFlag())
     return b.select(value, b.broadcast(base, slots), -1);
   Value wide = b.resize(value, type, /*isSigned=*/true);

@@ -17,6 +17,8 @@ enum class Encoding : uint8_t {
   /// A float minimum or maximum, as an integer that orders the same way, with
   /// every NaN at the winning end.
   OrderedBits,
+  /// A minimum or maximum of fp8, as an f32.
+  Widened,
   /// The least of `tally.member` or -1, which within a step is a flag.
   Member,
   MemberStart, ///< Likewise.

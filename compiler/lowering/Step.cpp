@@ -30,6 +30,11 @@ static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
   return llvm::to_vector_of<unsigned>(llvm::seq(bits));
 }
 
+unsigned mlir::tally::getRun(ArrayRef<Role> layout) {
+  auto isUnrolled = [](Role role) { return role == Role::Unroll; };
+  return 1U << layout.take_while(isUnrolled).size();
+}
+
 /// Within a step, a ranked pair is one unordered field.
 static Source withKey(Source source) {
   if (const std::optional<Ranking> &ranking = source.state.ranking)
@@ -179,9 +184,7 @@ private:
   /// How many registers one access to `array` moves: scalars that lie side by
   /// side travel together, unless the end of the row may part them.
   unsigned getRegistersPerAccess(const Array &array) {
-    auto isUnrolled = [](Role role) { return role == Role::Unroll; };
-    unsigned together = std::min(1U << layout.take_while(isUnrolled).size(),
-                                 array.getWidestAccess());
+    unsigned together = std::min(getRun(layout), array.getWidestAccess());
     return end ? std::min(together, source.granule) : together;
   }
 
@@ -211,25 +214,34 @@ private:
            source.outputs.empty();
   }
 
+  /// Loads `count` registers of one lane, if the row has them.
+  Value loadGuarded(const Array &whole, const Array &ofLane, Value laneOffset,
+                    unsigned offset, unsigned count) {
+    auto load = [&]() -> Values {
+      return {ofLane.load(b, b.word(offset), slots * count,
+                          getMask(b.add(laneOffset, offset)))};
+    };
+    Value guard = getGuard(laneOffset, offset);
+    if (!guard)
+      return load()[0];
+    if (repeatsLast())
+      return whole.from(b, start).load(
+          b, widen(b.min(b.add(laneOffset, offset), b.sub(remaining, 1))));
+    Type type = withSlots(whole.getElement(), slots * rowSlots * count);
+    return b.when(guard, b.zero(type), load)[0];
+  }
+
   Values loadRegisters(const Array &whole, Value laneOffset,
                        ArrayRef<unsigned> offsets) {
-    unsigned together = getRegistersPerAccess(whole);
-    Type type = withSlots(whole.getElement(), slots * rowSlots * together);
+    bool byWords =
+        source.mayLoadWords && !end && whole.suitsWords(getRun(layout));
+    unsigned together = byWords ? getRun(layout) : getRegistersPerAccess(whole);
     Array array = whole.from(b, b.add(start, widen(laneOffset)));
-    Array fromStart = whole.from(b, start);
     Values loaded;
     for (size_t i = 0; i < offsets.size(); i += together) {
-      auto load = [&]() -> Values {
-        return {array.load(b, b.word(offsets[i]), slots * together,
-                           getMask(b.add(laneOffset, offsets[i])))};
-      };
-      Value guard = getGuard(laneOffset, offsets[i]);
-      Value value;
-      if (guard && repeatsLast())
-        value = fromStart.load(b, widen(b.min(b.add(laneOffset, offsets[i]),
-                                              b.sub(remaining, 1))));
-      else
-        value = (guard ? b.when(guard, b.zero(type), load) : load())[0];
+      Value value =
+          byWords ? array.loadByWords(b, b.word(offsets[i]), together)
+                  : loadGuarded(whole, array, laneOffset, offsets[i], together);
       if (together == 1)
         loaded.push_back(value);
       else

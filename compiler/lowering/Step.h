@@ -21,6 +21,9 @@ std::pair<SplitState, Value> emitFiniteStep(FunctionBuilder &function,
                                             Source source,
                                             ArrayRef<Role> layout, Value start);
 
+/// How many neighbouring elements a lane holds in its registers.
+unsigned getRun(ArrayRef<Role> layout);
+
 /// The order in which the tree joins the low `bits` of an element's number.
 SmallVector<unsigned> getTreeOrder(unsigned bits);
 

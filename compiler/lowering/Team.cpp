@@ -6,6 +6,10 @@ using namespace mlir::tally;
 
 /// With fewer lanes to a row, a group has too many rows to share memory.
 static constexpr unsigned minLanesForSharedStack = 32;
+/// What more of them asked for would leave the cache before its use.
+static constexpr unsigned groupsThatPrefetch = 256;
+/// Up to this size, a state is joined across threads without a loop.
+static constexpr unsigned maxUnrolledStateBytes = 8;
 /// The lanes that `tally.vote` asks.
 static constexpr unsigned voters = 32;
 
@@ -38,13 +42,15 @@ Arrays Team::allocateStack(const StateFields &state) {
   return levels;
 }
 
-/// Each lane asks for another cache line.
+/// Each lane asks for another cache line, or for the first unless `isWanted`.
 void Team::prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
-                    Value end) {
+                    Value end, Value isWanted) {
   if (lanes == 1 || schedule.getPrefetch() == 0)
     return;
   Type i32 = b.getI32Type();
   Value lane = b.resize(IdOp::create(b, Unit::Lane), i32);
+  if (isWanted)
+    lane = b.select(isWanted, lane, 0);
   Value last = b.sub(b.max(end, 1), 1);
   for (const Array &input : inputs) {
     unsigned share =
@@ -56,13 +62,14 @@ void Team::prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
 
 void Team::prefetchSpans(ArrayRef<Array> inputs, ScheduleAttr schedule,
                          Value begin, Value span, Value count) {
-  prefetch(inputs, schedule, b.add(begin, b.mul(worker, span)), count);
+  prefetch(inputs, schedule, b.add(begin, b.mul(worker, span)), count,
+           b.less(IdOp::create(b, Unit::Group), groupsThatPrefetch));
 }
 
 /// Takes a whole step from `start` if it can, and else an edge. Gives the
 /// state, then the number of elements in that layout.
-Values Team::emitNextStep(const Source &source, ScheduleAttr schedule,
-                          Value start, Value end) {
+Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
+                          Value end, Value count) {
   auto withSize = [&](const SplitState &state, Value size) {
     Values results = unsplit(source.state, state);
     results.push_back(size);
@@ -81,6 +88,13 @@ Values Team::emitNextStep(const Source &source, ScheduleAttr schedule,
   ArrayRef<Role> layout = schedule.getStep();
   Value size = b.word(1 << layout.size());
   Value fits = b.compare(arith::CmpIPredicate::ule, size, b.sub(end, start));
+  source.mayLoadWords = lanes > 1 && source.outputs.empty() &&
+                        llvm::any_of(source.inputs, [&](const Array &input) {
+                          return input.suitsWords(getRun(layout));
+                        });
+  if (source.mayLoadWords)
+    fits = b.bitAnd(
+        fits, b.less(b.add(size, bytesPastWords - 1), b.sub(count, start)));
   if (!schedule.getFinite() || !source.outputs.empty() ||
       shape.rowSlots * shape.rowLanes > 1 || (lanes != 1 && lanes != voters))
     return b.choose(
@@ -103,7 +117,7 @@ Values Team::emitNextStep(const Source &source, ScheduleAttr schedule,
 }
 
 Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
-                        Value begin, Value end) {
+                        Value begin, Value end, Value count) {
   auto countUnits = [&](Value position) {
     return b.shr(b.sub(position, begin), schedule.getEdge().size());
   };
@@ -114,7 +128,7 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
       carried, [&](ValueRange now) { return b.less(now.back(), end); },
       [&](ValueRange now) {
         Value start = now.back();
-        Values step = emitNextStep(source, schedule, start, end);
+        Values step = emitNextStep(source, schedule, start, end, count);
         Value next = b.add(start, step.pop_back_val());
         SplitState state = split(source.state, step);
         state.unordered = source.state.joinUnordered(
@@ -160,12 +174,40 @@ Values Team::passToLanes(const StateFields &state, ValueRange fields) {
                   b.bitAnd(IdOp::create(b, Unit::Lane), shape.teamWorkers - 1));
 }
 
-/// One loop doubles the distance between partners, so that the combiner is
-/// emitted once. When the distance reaches a worker, a lane stands for each.
-Values Team::joinThreads(const Source &source, const ThreadStates &states) {
+/// Joins each thread's state with that of the thread `distance` on. From a
+/// worker's distance up, a lane stands for each worker.
+Values Team::joinAtDistance(const Source &source, const ThreadStates &states,
+                            ValueRange fields, Value distance) {
   StateFields state = source.state.forMerging();
   Type i32 = b.getI32Type();
   Value lane = b.resize(IdOp::create(b, Unit::Lane), i32);
+  Value isInWorker = b.less(distance, lanes);
+  Value shift = b.select(isInWorker, b.integer(i32, 0), llvm::Log2_32(lanes));
+  Value partner = b.bitXor(lane, b.shr(distance, shift));
+  SplitState mine = split(state, fields);
+  SplitState theirs =
+      split(state, llvm::map_to_vector(fields, [&](Value field) -> Value {
+              return ReadLaneOp::create(b, field, partner);
+            }));
+  mine.unordered = state.joinUnordered(b, mine.unordered, theirs.unordered);
+  if (state.isOrdered()) {
+    Value holder = b.select(isInWorker, b.add(getThread(), distance),
+                            b.mul(partner, lanes));
+    Value isPresent = b.bitAnd(
+        b.less(holder, states.end),
+        b.compare(arith::CmpIPredicate::uge, distance, states.spacing));
+    mine.ordered = b.selectEach(isPresent,
+                                emitOrderedJoin(function, source.sweep, state,
+                                                mine.ordered, theirs.ordered),
+                                mine.ordered);
+  }
+  return unsplit(state, mine);
+}
+
+/// The combiner is emitted once.
+Values Team::joinThreadsInLoop(const Source &source,
+                               const ThreadStates &states) {
+  Type i32 = b.getI32Type();
   Value threads = b.integer(i32, int64_t(lanes) * shape.teamWorkers);
   // If a next stage may need the result, every worker takes it, which saves a
   // second barrier.
@@ -175,39 +217,16 @@ Values Team::joinThreads(const Source &source, const ThreadStates &states) {
           : b.min(states.end, b.select(b.equal(worker, 0), threads, lanes + 1));
 
   Values carried = states.fields;
-  carried.push_back(state.getUnordered().empty() ? states.spacing
-                                                 : b.integer(i32, 1));
+  carried.push_back(source.state.getUnordered().empty() ? states.spacing
+                                                        : b.integer(i32, 1));
   carried = b.whileTrue(
       carried, [&](ValueRange now) { return b.less(now.back(), limit); },
       [&](ValueRange now) {
         Value distance = now.back();
         Values fields = b.when(b.equal(distance, lanes), now.drop_back(), [&] {
-          return passToLanes(state, now.drop_back());
+          return passToLanes(source.state, now.drop_back());
         });
-        Value shift = b.select(b.less(distance, lanes), b.integer(i32, 0),
-                               llvm::Log2_32(lanes));
-        Value partner = b.bitXor(lane, b.shr(distance, shift));
-        SplitState mine = split(state, fields);
-        SplitState theirs =
-            split(state, llvm::map_to_vector(fields, [&](Value field) -> Value {
-                    return ReadLaneOp::create(b, field, partner);
-                  }));
-        mine.unordered =
-            state.joinUnordered(b, mine.unordered, theirs.unordered);
-        if (state.isOrdered()) {
-          Value holder =
-              b.select(b.less(distance, lanes), b.add(getThread(), distance),
-                       b.mul(partner, lanes));
-          Value isPresent = b.bitAnd(
-              b.less(holder, states.end),
-              b.compare(arith::CmpIPredicate::uge, distance, states.spacing));
-          mine.ordered =
-              b.selectEach(isPresent,
-                           emitOrderedJoin(function, source.sweep, state,
-                                           mine.ordered, theirs.ordered),
-                           mine.ordered);
-        }
-        Values results = unsplit(state, mine);
+        Values results = joinAtDistance(source, states, fields, distance);
         results.push_back(b.shl(distance, 1));
         return results;
       });
@@ -215,11 +234,39 @@ Values Team::joinThreads(const Source &source, const ThreadStates &states) {
   return carried;
 }
 
+Values Team::joinThreads(const Source &source, const ThreadStates &states) {
+  if (source.state.recordBytes > maxUnrolledStateBytes)
+    return joinThreadsInLoop(source, states);
+  auto joinAtDistances = [&](Values fields, unsigned from, unsigned to) {
+    for (unsigned distance = from; distance < to; distance *= 2)
+      fields = joinAtDistance(source, states, fields,
+                              b.integer(b.getI32Type(), distance));
+    return fields;
+  };
+  Value isInLanes = source.state.getUnordered().empty()
+                        ? b.less(states.spacing, lanes)
+                        : b.integer(b.getI1Type(), 1);
+  Values fields = b.when(isInLanes, states.fields, [&] {
+    return joinAtDistances(states.fields, 1, lanes);
+  });
+  auto joinWorkers = [&](const Values &passed) {
+    return joinAtDistances(passed, lanes, lanes * shape.teamWorkers);
+  };
+  if (function.takesWholeRows())
+    return joinWorkers(passToLanes(source.state, fields));
+  Value hasSeveral = b.compare(arith::CmpIPredicate::ugt, states.end, lanes);
+  return b.when(hasSeveral, fields, [&] {
+    Values passed = passToLanes(source.state, fields);
+    return b.when(b.equal(worker, 0), passed,
+                  [&] { return joinWorkers(passed); });
+  });
+}
+
 ThreadStates Team::reduceSpans(const Source &source, ScheduleAttr schedule,
                                Value begin, Value span, Value count) {
   Value mine = b.add(begin, b.mul(worker, span));
-  Values fields =
-      emitWorker(source, schedule, mine, b.min(b.add(mine, span), count));
+  Values fields = emitWorker(source, schedule, mine,
+                             b.min(b.add(mine, span), count), count);
   Value spans = b.min(
       b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span)),
       shape.teamWorkers);

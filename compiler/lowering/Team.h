@@ -46,14 +46,18 @@ public:
   void synchronize();
 
 private:
+  /// The worker stops at `end`, and the row at `count`.
   Values emitWorker(const Source &source, ScheduleAttr schedule, Value begin,
-                    Value end);
-  Values emitNextStep(const Source &source, ScheduleAttr schedule, Value start,
-                      Value end);
+                    Value end, Value count);
+  Values emitNextStep(Source source, ScheduleAttr schedule, Value start,
+                      Value end, Value count);
   void prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
-                Value end);
+                Value end, Value isWanted = {});
   Arrays allocateStack(const StateFields &state);
   Values joinLanes(const Source &source, SplitState state);
+  Values joinAtDistance(const Source &source, const ThreadStates &states,
+                        ValueRange fields, Value distance);
+  Values joinThreadsInLoop(const Source &source, const ThreadStates &states);
   Values passToLanes(const StateFields &state, ValueRange fields);
 
   GroupFunction &function;

@@ -91,7 +91,10 @@ void mlir::tally::joinGroups(GroupFunction &function, Team &team,
             return Values();
           });
     });
-    Values goesOn = b.when(b.bitXor(isTop, 1), b.zero(b.getI1Type()), [&] {
+    Value meets = b.bitXor(isTop, 1);
+    if (SweepOp(source.sweep).getScheduleAttr().getCrowd() != 0)
+      meets = b.bitAnd(meets, b.equal(function.query(Size::IsCrowd), 0));
+    Values goesOn = b.when(meets, b.zero(b.getI1Type()), [&] {
       Value ticket = widen(b.add(level.before, next.group));
       return Values{ArriveOp::create(
           b,

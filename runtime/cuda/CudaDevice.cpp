@@ -112,6 +112,20 @@ std::unique_ptr<Module> CudaDevice::load(const Variant &variant) {
   return std::make_unique<CudaModule>(resources.loader, variant);
 }
 
+/// The driver's compiler is slow to start. The tag keeps the driver's cache
+/// from answering for it, and the real load reports any error.
+std::future<void> CudaDevice::expectLoad(size_t tag) {
+  if (hasExpectedLoad.test_and_set())
+    return {};
+  return std::async([this, tag] {
+    Variant nothing;
+    nothing.code =
+        ".version 6.3\n.target sm_75\n.address_size 64\n.entry nothing" +
+        std::to_string(tag) + "() { ret; }\n";
+    resources.loader.load(nothing);
+  });
+}
+
 // The GPU's own memory comes in larger pages than pinned memory does. A large
 // page goes by its last address, and a small one by the last but one.
 static uint64_t largePageOf(const void *address) {

@@ -36,6 +36,7 @@ public:
   Stream &stream(void *nativeHandle) override;
 
   std::unique_ptr<Module> load(const Variant &variant) override;
+  std::future<void> expectLoad(size_t tag) override;
   void generalize(VariantKey &) const override {}
   std::optional<std::string>
   describeForeignMemory(const void *address) const override;
@@ -51,6 +52,7 @@ private:
 
   std::string name;
   std::string architecture;
+  std::atomic_flag hasExpectedLoad;
   Resources resources;
   Queues queues{resources};
   /// The users' streams, by a hash of their handles.

@@ -1,5 +1,6 @@
 // What a call may touch, and the calls that are refused.
 
+#include "tally/ElementType.h"
 #include "tally/Error.h"
 #include "test/conformance/harness/DeviceTest.h"
 #include "test/conformance/programs/Corpus.h"

@@ -1,4 +1,5 @@
 tally_mlir_library(TallyGpuTarget
+  Bytes.cpp
   GpuToNVVM.cpp
   PTX.cpp
   Schedule.cpp

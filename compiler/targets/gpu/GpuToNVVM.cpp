@@ -84,7 +84,11 @@ struct ArriveLowering : OpConversionPattern<ArriveOp> {
                                                     NVVM::BarrierReduction::OR),
                     isLast)
                     .getRes();
-    rewriter.replaceOp(arrive, b.notEqual(any, 0));
+    // A vote shows ptxas that the threads of a warp agree.
+    rewriter.replaceOp(
+        arrive,
+        NVVM::VoteSyncOp::create(b, b.getI1Type(), b.integer(i32, -1),
+                                 b.notEqual(any, 0), NVVM::VoteSyncKind::any));
     return success();
   }
 };

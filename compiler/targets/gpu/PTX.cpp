@@ -1,4 +1,5 @@
 #include "compiler/targets/gpu/PTX.h"
+#include "compiler/targets/gpu/Bytes.h"
 #include "compiler/targets/gpu/Workarounds.h"
 
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -81,6 +82,12 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
   std::unique_ptr<llvm::TargetMachine> machine =
       createTargetMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(chip),
                           "+ptx" + std::to_string(version));
+  auto prepare = [&](llvm::Function &function) {
+    hideFloatBits(function);
+    if (chip >= firstWithFloat8)
+      widenFloat8Natively(function);
+    takeBytesFromWords(function);
+  };
   auto finish = [&](llvm::Function &function) {
     avoidPtxasFaults(function);
     keepLoopsRolled(function);
@@ -88,5 +95,5 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
       overlapWithOtherLaunches(function);
   };
   return generateCode(program, *machine, format,
-                      {hideFloatBits, finish, redundantPasses});
+                      {prepare, finish, redundantPasses});
 }

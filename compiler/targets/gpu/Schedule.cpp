@@ -20,6 +20,8 @@ static constexpr unsigned blockBits = 8;
 
 /// What a warp reads at least, of a single row.
 static constexpr unsigned warpBytes = 4096;
+/// What a lane takes at once from words.
+static constexpr unsigned wordRunBytes = 8;
 
 /// But for a flat call, one function may hold every stage.
 static unsigned limitWarps(unsigned wanted, const SweepProfile &profile) {
@@ -102,10 +104,7 @@ private:
       return {profile.state.ranking ? makeRankedLayout(access)
                                     : makeTreeLayout(leafBits, access),
               makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}})};
-    // Sixteen-bit floats that are both stored and tested run out of predicates.
-    bool isCrowded =
-        profile.writes && profile.widestBytes == 2 && rows.isFlat();
-    unsigned loads = access == 0 ? 3 : takesOneLoad() || isCrowded ? 0 : 2;
+    unsigned loads = access == 0 ? 3 : takesOneLoad() ? 0 : 2;
     // Each access of a warp is contiguous.
     return {
         makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, loads}}),
@@ -133,6 +132,31 @@ private:
                                               : 4096);
   }
 
+  /// Where a state has several fields, shuffles cost more than narrow loads.
+  static SmallVector<Role> makeLayoutForFields() {
+    return makeLayout({{Unroll, 2}, {Lane, 3}, {Unroll, 3}, {Lane, 2}});
+  }
+
+  /// Narrow elements that may lie anywhere are picked from aligned words.
+  void loadByWords(ScheduleFields &fields) const {
+    unsigned access = llvm::Log2_32(wordRunBytes / profile.widestBytes);
+    if (!profile.state.isOrdered())
+      fields.step =
+          makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, 3}});
+    else if (profile.state.ranking)
+      fields.step = makeRankedLayout(access);
+    else
+      fields.step = makeLayoutForFields();
+  }
+
+  /// A lane needs many bytes to pay for the joins between lanes.
+  void lengthenForBytes(ScheduleFields &fields) const {
+    if (profile.state.isOrdered() && !profile.state.ranking &&
+        profile.state.recordBytes <= 16)
+      fields.step =
+          makeLayout({{Unroll, 4}, {Lane, 1}, {Unroll, 2}, {Lane, 4}});
+  }
+
   /// Short blocks keep to one region of memory, and leave no long last wave.
   void fitToOneRow(ScheduleFields &fields) const {
     // There is one edge, so its code is best kept small.
@@ -140,11 +164,18 @@ private:
       fields.edge = makeLayout({{Lane, laneBits}, {Unroll, 2}, {Loop, 3}});
     if (profile.writes || fields.workers == 1)
       return;
+    if (!hasVectors && profile.isContiguous && profile.widestBytes <= 2)
+      loadByWords(fields);
+    else if (getAccessBits(profile.widestBytes) == 4)
+      lengthenForBytes(fields);
     fields.tickets = true;
     fields.prefetch = warpBytes;
     fields.grain = warpBytes / profile.widestBytes;
     if (profile.cost <= 24)
       fields.groups = profile.limitGroups(1U << 16);
+    // A merge of its own is little code for a small state.
+    if (profile.state.recordBytes <= 8)
+      fields.crowd = 128;
     fields.groups = std::min(
         fields.groups, getMostGroupsWithTickets(fields.workers << laneBits));
   }
@@ -158,6 +189,9 @@ private:
     fields.rows = makeTeams(warps / fields.workers);
     fields.groups = getBlocks();
     fields.finite = profile.gainsIfFinite;
+    if (profile.state.getOrdered().size() > 1 && !profile.state.ranking &&
+        !profile.writes && getAccessBits(profile.widestBytes) > 2)
+      fields.step = makeLayoutForFields();
     if (rows.getRowRank() == 0)
       fitToOneRow(fields);
     // These lengths are whole accesses, and edges are no longer rare.
@@ -232,6 +266,8 @@ private:
       lengthenForMembers(fields.step);
       return fields;
     }
+    fields.rows = makeTeams(limitWarps(2, profile));
+    fields.groups = profile.limitGroups(16384);
     fields.weight = 32;
     fields.tiers = {makeLayout({{Unroll, 3}}),
                     makeLayout({{Lane, 2}, {Unroll, 3}}),

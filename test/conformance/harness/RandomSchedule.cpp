@@ -138,5 +138,6 @@ std::string conformance::randomSchedule(Random &random,
   for (const char *flag : {", finite = true", ", tickets = true"})
     if (random.oneIn(2))
       text += flag;
+  addPower(", crowd = ", random.between(0, 3));
   return text + ">";
 }

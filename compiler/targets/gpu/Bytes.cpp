@@ -1,0 +1,110 @@
+#include "compiler/targets/gpu/Bytes.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/PatternMatch.h"
+
+using llvm::Instruction;
+using llvm::IRBuilder;
+using llvm::Value;
+
+static bool isByteOfWords(Value &op) {
+  auto *extract = dyn_cast<llvm::ExtractElementInst>(&op);
+  return extract && op.getType()->isIntegerTy(8) &&
+         isa<llvm::LoadInst, llvm::BitCastInst>(extract->getVectorOperand()) &&
+         isa<llvm::ConstantInt>(extract->getIndexOperand()) &&
+         extract->getVectorOperandType()->getPrimitiveSizeInBits() % 32 == 0;
+}
+
+static unsigned getSlot(Instruction &byte) {
+  return cast<llvm::ConstantInt>(byte.getOperand(1))->getZExtValue();
+}
+
+static bool isExtendedOrTested(Instruction &byte) {
+  return llvm::all_of(byte.users(), [](llvm::User *user) {
+    return isa<llvm::SExtInst, llvm::ZExtInst, llvm::ICmpInst>(user) ||
+           cast<Instruction>(user)->getOpcode() == Instruction::And;
+  });
+}
+
+static Value *getWord(Instruction &bytes, unsigned number) {
+  IRBuilder<> b(bytes.getNextNode());
+  auto *words = llvm::FixedVectorType::get(
+      b.getInt32Ty(), bytes.getType()->getPrimitiveSizeInBits() / 32);
+  Value *word = b.CreateExtractElement(b.CreateBitCast(&bytes, words), number);
+  // LLVM cannot see through this, and so does not go back to the vector.
+  return b.CreateIntrinsic(llvm::Intrinsic::nvvm_move_i32, word);
+}
+
+static void takeFromWord(Instruction &byte, Value *word, unsigned place) {
+  IRBuilder<> b(&byte);
+  for (llvm::User *user : byte.users()) {
+    if (!isa<llvm::SExtInst, llvm::ZExtInst>(user))
+      continue;
+    // A digit picks a byte of the operands, or with 8 added, spreads its sign.
+    bool isSigned = isa<llvm::SExtInst>(user);
+    unsigned digits = (isSigned ? place + 8 : 4) * 0x1110 + place;
+    Value *wide = b.CreateIntrinsic(llvm::Intrinsic::nvvm_prmt,
+                                    {word, b.getInt32(0), b.getInt32(digits)});
+    user->replaceAllUsesWith(b.CreateIntCast(wide, user->getType(), isSigned));
+  }
+  byte.replaceAllUsesWith(
+      b.CreateTrunc(b.CreateLShr(word, uint64_t(8) * place), byte.getType()));
+}
+
+void mlir::tally::takeBytesFromWords(llvm::Function &function) {
+  llvm::SmallVector<Instruction *> bytes;
+  for (Instruction &op : instructions(function))
+    if (isByteOfWords(op) && isExtendedOrTested(op))
+      bytes.push_back(&op);
+
+  llvm::DenseMap<std::pair<Instruction *, unsigned>, llvm::Value *> words;
+  for (Instruction *byte : bytes) {
+    auto *vector = cast<Instruction>(byte->getOperand(0));
+    unsigned slot = getSlot(*byte);
+    llvm::Value *&word = words[{vector, slot / 4}];
+    if (!word)
+      word = getWord(*vector, slot / 4);
+    takeFromWord(*byte, word, slot % 4);
+  }
+}
+
+/// Gives the byte that `op` widens, or null.
+static Value *matchFloat8(Instruction &op) {
+  using namespace llvm::PatternMatch;
+  Value *bits = nullptr, *byte = nullptr;
+  auto carry = m_And(m_Add(m_Deferred(bits), m_SpecificInt(1 << 7)),
+                     m_SpecificInt(1 << 14));
+  auto half = m_BitCast(m_Xor(m_Value(bits), carry));
+  bool isWidening =
+      match(&op, m_FMul(m_FPExt(half), m_SpecificFP(0x1p8))) &&
+      match(bits, m_Shl(m_SExt(m_Value(byte)), m_SpecificInt(7))) &&
+      byte->getType()->isIntegerTy(8) && op.getType()->isFloatTy() &&
+      cast<Instruction>(op.getOperand(0))->getOperand(0)->getType()->isHalfTy();
+  return isWidening ? byte : nullptr;
+}
+
+static Value *widenToHalf(IRBuilder<> &b, Value *byte) {
+  unsigned slot = 0;
+  Value *pair = byte;
+  if (isByteOfWords(*byte)) {
+    auto &extract = cast<Instruction>(*byte);
+    slot = getSlot(extract);
+    Value *vector = extract.getOperand(0);
+    auto *pairs = llvm::FixedVectorType::get(
+        b.getInt16Ty(), vector->getType()->getPrimitiveSizeInBits() / 16);
+    pair = b.CreateExtractElement(b.CreateBitCast(vector, pairs), slot / 2);
+  }
+  Value *halves = b.CreateIntrinsic(llvm::Intrinsic::nvvm_e4m3x2_to_f16x2_rn,
+                                    b.CreateZExt(pair, b.getInt16Ty()));
+  return b.CreateExtractElement(halves, slot % 2);
+}
+
+void mlir::tally::widenFloat8Natively(llvm::Function &function) {
+  for (Instruction &op : instructions(function))
+    if (llvm::Value *byte = matchFloat8(op)) {
+      IRBuilder<> b(&op);
+      op.replaceAllUsesWith(b.CreateFPExt(widenToHalf(b, byte), op.getType()));
+    }
+}
