@@ -38,7 +38,7 @@ std::string mlir::tally::getBareText(StringRef text) {
 /// An affine expression has none of the marks that end a run here.
 static bool hasLongExpression(StringRef bare) {
   while (!bare.empty()) {
-    StringRef run = bare.take_front(bare.find_first_of(",:={}"));
+    StringRef run = bare.take_front(bare.find_first_of(",:={}<"));
     size_t minuses = run.count('-') - run.count("->");
     if (run.count('+') + minuses + run.count('*') + run.count("mod") +
             run.count("div") >
