@@ -1,4 +1,5 @@
-// RUN: tally-opt %s --tally-expand-arithmetic | FileCheck %s --implicit-check-not=tally.
+// RUN: tally-opt %s --tally-expand-arithmetic=soft-halves | FileCheck %s --implicit-check-not=tally.
+// RUN: tally-opt %s --tally-expand-arithmetic | FileCheck %s --check-prefix=GPU
 
 // E5M2 is the high byte of an f16.
 // CHECK-LABEL: @widen
@@ -31,7 +32,10 @@ func.func @arithmetic(%a: vector<4xf8E4M3FN>) -> vector<4xf8E4M3FN> {
   return %r : vector<4xf8E4M3FN>
 }
 
-// The greatest magnitude, and the checks, need no conversion.
+// The checks need no conversion. Nor does the greatest magnitude, but on a GPU
+// converting is faster.
+// GPU-LABEL: @on_bits
+// GPU: arith.maximumf %{{.*}} : f32
 // CHECK-LABEL: @on_bits
 // CHECK-NOT: {{f16|f32}}
 // CHECK: %[[NEVER:.*]] = arith.constant false

@@ -1,5 +1,6 @@
 """Ctrl-C raises KeyboardInterrupt, and the next call works."""
 
+import gc
 import itertools
 import signal
 import sys
@@ -72,6 +73,15 @@ def raise_at_call(number):
     sys.setprofile(profile)
 
 
+@pytest.fixture
+def without_collections():
+    """Python drops what a collector's callback raises, and JAX installs one."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.usefixtures("without_collections")
 def test_a_trace_may_be_interrupted_anywhere():
     def scaled_total(x, factor):
         return {"total": tally.reduce(x * factor, lambda a, b: a + b)}

@@ -56,7 +56,10 @@ def refused_mapping(message, text):
 
 
 refused("gone.json: cannot read: No such file or directory", "--mapping", "gone.json")
-refused_mapping("bad.json: is not valid JSON: [1:2, byte=2]: Unexpected EOF", "[[")
+refused_mapping(
+    "bad.json: is not valid JSON, and looks cut off: [1:2, byte=2]: Unexpected EOF",
+    "[[",
+)
 refused_mapping("bad.json: nests more than 64 levels deep", "[" * 100_000)
 refused_mapping(
     "bad.json: is not a JSON list, with a list of intervals for each tile", "{}"
