@@ -48,7 +48,9 @@ void Session::check(mlir::LogicalResult result) const {
 
 void Session::run(llvm::function_ref<void(mlir::OpPassManager &)> add) {
   mlir::PassManager passes(&context);
+#ifdef NDEBUG
   passes.enableVerifier(false);
+#endif
   add(passes);
   check(passes.run(*module));
 }

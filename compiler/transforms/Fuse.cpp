@@ -144,6 +144,23 @@ private:
 
 } // namespace
 
+/// Two stages may turn out to sweep alike. One sweep is then left with both
+/// merges, and dropping the second may leave later ops alike in turn.
+static void dropRepeatedOps(KernelOp kernel) {
+  IRRewriter rewriter(kernel);
+  DominanceInfo dominance;
+  for (bool hasDropped = true; std::exchange(hasDropped, false);) {
+    eliminateCommonSubExpressions(rewriter, dominance, kernel);
+    DenseMap<Value, MergeOp> merges;
+    for (MergeOp merge : llvm::make_early_inc_range(kernel.getOps<MergeOp>()))
+      if (auto [first, isNew] = merges.try_emplace(merge.getPartial(), merge);
+          !isNew) {
+        rewriter.replaceOp(merge, first->second);
+        hasDropped = true;
+      }
+  }
+}
+
 static LogicalResult fuse(KernelOp kernel) {
   Block &body = *kernel.getBody();
   bool isFused = !body.getOps<SweepOp>().empty();
@@ -182,12 +199,10 @@ static LogicalResult fuse(KernelOp kernel) {
     if (!reductions.empty() || !written.empty())
       SweepBuilder(end).build(reductions, written);
   }
+  eraseUnusedOps(body);
   // Here and not as a pass, which would also rewrite IR that is past this
   // level.
-  IRRewriter rewriter(kernel);
-  DominanceInfo dominance;
-  eraseUnusedOps(body);
-  eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  dropRepeatedOps(kernel);
   return success();
 }
 

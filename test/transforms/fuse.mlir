@@ -82,6 +82,28 @@ tally.kernel @no_pass(%x: tensor<?xf32>) -> (n: i64) {
 
 // -----
 
+// Two stages that sweep alike share one sweep, and its one merge.
+// CHECK-LABEL: @alike
+// CHECK:     tally.sweep
+// CHECK:     tally.merge
+// CHECK-NOT: tally.merge
+// CHECK:     tally.return
+tally.kernel @alike(%x: tensor<?xf32>) -> (twice: f32) {
+  %once = tally.reduce %x : tensor<?xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tally.yield %c : f32
+  }
+  %twice = tally.reduce %x init(%once) : tensor<?xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tally.yield %c : f32
+  }
+  tally.return %twice : f32
+}
+
+// -----
+
 tally.kernel @unexpanded(%x: tensor<?xf32>) -> (found: i1) {
   // expected-error @+1 {{needs --tally-expand-checks before fusion}}
   %found = tally.check nan %x : tensor<?xf32>
