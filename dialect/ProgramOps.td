@@ -66,12 +66,11 @@ def Tally_Fact : Tally_Enum<"Fact", "a fact of a call", [
   I32EnumAttrCase<"Offsets", 8, "offsets">,
   I32EnumAttrCase<"Table", 9, "table">,
   I32EnumAttrCase<"Status", 10, "status">,
-  I32EnumAttrCase<"Tickets", 11, "tickets">,
-  I32EnumAttrCase<"ArgumentAddress", 12, "argument_address">,
-  I32EnumAttrCase<"ArgumentBits", 13, "argument_bits">,
-  I32EnumAttrCase<"ResultAddress", 14, "result_address">,
-  I32EnumAttrCase<"Extent", 15, "extent">,
-  I32EnumAttrCase<"Stride", 16, "stride">]>;
+  I32EnumAttrCase<"ArgumentAddress", 11, "argument_address">,
+  I32EnumAttrCase<"ArgumentBits", 12, "argument_bits">,
+  I32EnumAttrCase<"ResultAddress", 13, "result_address">,
+  I32EnumAttrCase<"Extent", 14, "extent">,
+  I32EnumAttrCase<"Stride", 15, "stride">]>;
 
 def Tally_QueryOp : Tally_Op<"query", [Pure, HasParent<"PlanOp">]> {
   let summary = "A fact of the call, which the runtime supplies";
@@ -100,6 +99,21 @@ def Tally_CeilPowerOfTwoOp : Tally_Op<"ceil_power_of_two",
   let arguments = (ins I64:$input);
   let results = (outs I64:$result);
   let assemblyFormat = "$input attr-dict";
+}
+
+def Tally_RelayMemoryOp : Tally_Op<"relay_memory",
+    [Pure, HasParent<"PlanOp">]> {
+  let summary = "The address of so many bytes that are zero between launches";
+  let description = [{
+    Groups pass their states through it. All of a plan's have the same address.
+
+    ```mlir
+    %cells = tally.relay_memory %bytes
+    ```
+  }];
+  let arguments = (ins I64:$bytes);
+  let results = (outs I64:$address);
+  let assemblyFormat = "$bytes attr-dict";
 }
 
 def Tally_LaunchOp : Tally_Op<"launch", [
@@ -207,20 +221,29 @@ def Tally_BarrierOp : Tally_Op<"barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tally_ArriveOp : Tally_Op<"arrive"> {
-  let summary = "Whether this is the last of some groups to get here";
+def Tally_AtomicStoreOp : Tally_Op<"atomic_store"> {
+  let summary = "Stores a word whole, for other groups to see while they run";
   let description = [{
-    `ticket` is the address of an i32 that `count` groups share. It is zero
-    before the first arrives, and again after the last. That one then sees what
-    the first thread of each had stored. All workers of a group must arrive.
+    It is not ordered with accesses to other addresses.
 
     ```mlir
-    %is_last = tally.arrive %ticket of %count
+    tally.atomic_store %word to %address
     ```
   }];
-  let arguments = (ins I64:$ticket, I32:$count);
-  let results = (outs I1:$isLast);
-  let assemblyFormat = "$ticket `of` $count attr-dict";
+  let arguments = (ins I64:$value, I64:$address);
+  let assemblyFormat = "$value `to` $address attr-dict";
+}
+
+def Tally_AtomicLoadOp : Tally_Op<"atomic_load"> {
+  let summary = "Loads a word whole, which another group may be storing";
+  let description = [{
+    ```mlir
+    %word = tally.atomic_load %address
+    ```
+  }];
+  let arguments = (ins I64:$address);
+  let results = (outs I64:$value);
+  let assemblyFormat = "$address attr-dict";
 }
 
 def Tally_ExchangeOp : Tally_Op<"exchange",

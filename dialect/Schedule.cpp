@@ -98,8 +98,7 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
                                    unsigned groups, unsigned grain,
                                    unsigned /*prefetch*/, ArrayRef<Role> rows,
                                    ArrayRef<LayoutAttr> tiers, unsigned weight,
-                                   bool /*finite*/, bool /*tickets*/,
-                                   unsigned /*crowd*/) {
+                                   bool /*finite*/, bool /*relay*/) {
   if (failed(verifyStep(emitError, step, rows)) ||
       failed(verifyStep(emitError, edge, rows)))
     return failure();

@@ -73,18 +73,16 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
 
     If `prefetch` is not 0, steps with vectors ask for memory that many bytes
     ahead of their accesses. A worker with lanes asks for that many bytes before
-    an edge. With `tickets`, the first groups ask as soon as they start.
+    an edge. With `relay`, the first groups ask as soon as they start.
 
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, edges take its elements again. This
     is left out where the sweep writes a row, or a worker takes several at once.
 
-    With `tickets`, the groups of a call on one row need no launch to merge
-    them. Of as many neighbours as a group has threads, the last to finish joins
-    their states, and so on until one is left. This is left out where there are
-    several rows, or a group has one worker. Tickets are slow when many groups
-    finish at once. So if `crowd` is not 0, a launch of more groups than that is
-    left to the merge, provided that it can take them in one step.
+    With `relay`, the groups of a call on one row need no launch to merge them.
+    Of as many neighbours as a group has threads, the highest waits for their
+    states and joins them, and so on until one is left. This is left out where
+    there are several rows, or a group has one worker.
 
     ```mlir
     #tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2],
@@ -102,8 +100,7 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     Tally_LayoutsParameter:$tiers,
     Tally_Defaulted<"unsigned", "1">:$weight,
     Tally_Defaulted<"bool", "false">:$finite,
-    Tally_Defaulted<"bool", "false">:$tickets,
-    DefaultValuedParameter<"unsigned", "0">:$crowd);
+    DefaultValuedParameter<"bool", "false">:$relay);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -76,8 +76,8 @@ valueOf(Term::Kind kind, uint64_t a, uint64_t b, const Workspace &workspace) {
     return workspace.table;
   case Status:
     return workspace.status;
-  case Tickets:
-    return workspace.tickets;
+  case Relay:
+    return workspace.relay;
   case Add:
     return a + b;
   case Mul:

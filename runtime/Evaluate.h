@@ -21,7 +21,7 @@ struct Workspace {
   uint64_t scratch = 0;
   uint64_t table = 0;
   uint64_t status = 0;
-  uint64_t tickets = 0;
+  uint64_t relay = 0;
 };
 
 /// Evaluates the terms of a plan in two steps, since the size of its workspace

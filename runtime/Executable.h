@@ -17,9 +17,6 @@ namespace tally {
 /// Elements in a leaf of the reduction tree.
 inline constexpr uint64_t leafSize = 1024;
 
-/// See Term::Kind::Tickets.
-inline constexpr size_t ticketBytes = 4096;
-
 /// One step of an expression over unsigned 64-bit words. Terms refer only to
 /// earlier terms, by position.
 struct Term {
@@ -43,9 +40,9 @@ struct Term {
     ResultAddress,   ///< Of result `a`.
     Extent,          ///< Position `a` of BoundCall::extents.
     Stride,          ///< Position `a` of BoundCall::strides.
-    /// Address of `ticketBytes` bytes of device memory that no overlapping work
+    /// Address of as many bytes as term `a` says, which no overlapping work
     /// shares. They are zero when the plan starts, and it must leave them so.
-    Tickets,
+    Relay,
 
     // Of terms `a` and `b`.
     Add,
@@ -87,9 +84,9 @@ inline constexpr size_t mostLaunchArguments = 512;
 struct Plan {
   std::vector<Term> terms;
   /// The plan suits a call only if this is zero. It uses none of Scratch,
-  /// Table, Status and Tickets.
+  /// Table, Status and Relay.
   TermId guard = 0;
-  /// Nor does this.
+  /// Nor does this, nor the size of a Relay.
   TermId scratchBytes = 0;
   std::vector<Launch> launches;
 };

@@ -8,7 +8,11 @@ namespace tally {
 namespace {
 
 struct PreparedPlan {
-  explicit PreparedPlan(const Plan &plan) : plan(plan), evaluator(plan.terms) {}
+  explicit PreparedPlan(const Plan &plan) : plan(plan), evaluator(plan.terms) {
+    for (const Term &term : plan.terms)
+      if (term.kind == Term::Kind::Relay)
+        relaySizes.push_back(term.a);
+  }
 
   bool uses(Term::Kind kind) const {
     return std::ranges::count(plan.terms, kind, &Term::kind) != 0;
@@ -17,7 +21,7 @@ struct PreparedPlan {
   const Plan &plan;
   Evaluator evaluator;
   bool usesStatus = uses(Term::Kind::Status);
-  bool usesTickets = uses(Term::Kind::Tickets);
+  std::vector<TermId> relaySizes;
 };
 
 class LaunchRunner final : public PlanRunner {
@@ -73,6 +77,9 @@ private:
                                            const PlanFacts &facts) const {
     const PreparedPlan &prepared = plans[static_cast<size_t>(kind)];
     std::span<uint64_t> values = prepared.evaluator.start(call, facts);
+    uint64_t relayBytes = 0;
+    for (TermId size : prepared.relaySizes)
+      relayBytes = std::max(relayBytes, values[size]);
     return {*module,
             prepared.plan,
             prepared.evaluator,
@@ -80,7 +87,7 @@ private:
             values[prepared.plan.scratchBytes],
             call.table,
             prepared.usesStatus,
-            prepared.usesTickets};
+            relayBytes};
   }
 
   Variant variant;

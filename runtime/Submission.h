@@ -22,7 +22,7 @@ struct Submission {
   /// To be placed on the device before the first launch.
   std::span<const uint64_t> table;
   bool usesStatus = false;
-  bool usesTickets = false;
+  size_t relayBytes = 0;
 };
 
 } // namespace tally

@@ -45,10 +45,19 @@ FAULTS = {
         "lowering/Step.cpp", "ascending = bit >= lineBits", "ascending = true"
     ),
     "finite-witness-forgets": Fault(
-        "lowering/Step.cpp",
-        "b.zero(sum.getType()), sum)",
-        "b.zero(sum.getType()), b.zero(sum.getType()))",
-        "Library.*health*/cpu",
+        "lowering/Witness.cpp",
+        "b.zero(trace.getType()), trace)",
+        "b.zero(trace.getType()), b.zero(trace.getType()))",
+        "Corpus.*Tests*/cpu",
+    ),
+    "any-sum-taken-for-a-witness": Fault(
+        "lowering/Witness.cpp", "spoils(assumed, term)", "term", "Corpus.*Tests*/cpu"
+    ),
+    "constants-stay-constant-in-joins": Fault(
+        "lowering/StateFields.cpp",
+        "reach(use.getOperandNumber());",
+        "continue;",
+        "Corpus.*BySize*/cpu",
     ),
     "subtrees-left-on-the-stack": Fault(
         "lowering/SubtreeStack.cpp",

@@ -17,6 +17,7 @@ tally_mlir_library(TallyLowering
   Operands.cpp
   Plans.cpp
   Ranking.cpp
+  Relay.cpp
   Scheduling.cpp
   SoftFloats.cpp
   Stages.cpp
@@ -24,12 +25,12 @@ tally_mlir_library(TallyLowering
   Step.cpp
   SubtreeStack.cpp
   Team.cpp
-  Tickets.cpp
   ToExecutable.cpp
   ToLLVM.cpp
   Unravelling.cpp
   VerifySchedules.cpp
   Windows.cpp
+  Witness.cpp
   LINK
   MLIRArithToLLVM MLIRAsmParser MLIRBuiltinToLLVMIRTranslation
   MLIRControlFlowToLLVM MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM

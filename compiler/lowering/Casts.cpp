@@ -39,7 +39,8 @@ Value mlir::tally::getSignBit(CodeBuilder &b, Value value) {
 /// Turns sign and magnitude into two's complement order, and back.
 static Value flipNegatives(CodeBuilder &b, Value bits) {
   Value sign = b.shrSigned(bits, getBitWidth(bits.getType()) - 1);
-  return b.bitXor(bits, b.shr(sign, 1));
+  APInt magnitude = APInt::getSignedMaxValue(getBitWidth(bits.getType()));
+  return b.bitXor(bits, b.bitAnd(sign, b.integer(bits.getType(), magnitude)));
 }
 
 /// In that order the NaNs lie beyond the numbers. Adding this wraps those

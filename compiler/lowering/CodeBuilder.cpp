@@ -125,6 +125,21 @@ Value CodeBuilder::fromBits(Value bits, Type type) {
   return arith::BitcastOp::create(*this, type, bits);
 }
 
+Values CodeBuilder::splitIntoHalves(Value value) {
+  Value bits = toBits(value);
+  Values halves = {resize(bits, getI32Type())};
+  if (getBitWidth(bits.getType()) == 64)
+    halves.push_back(resize(shr(bits, 32), getI32Type()));
+  return halves;
+}
+
+Value CodeBuilder::joinHalves(ArrayRef<Value> &halves, Type type) {
+  Value bits = resize(halves.consume_front(), getBitsType(type));
+  if (getBitWidth(type) == 64)
+    bits = bitOr(bits, shl(resize(halves.consume_front(), bits.getType()), 32));
+  return fromBits(bits, type);
+}
+
 void CodeBuilder::when(Value condition, function_ref<void()> body) {
   if (!condition)
     return body();

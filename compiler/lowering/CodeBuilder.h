@@ -76,6 +76,10 @@ public:
   Value slotNumbers(unsigned slots);
   Value toBits(Value value);
   Value fromBits(Value bits, Type type);
+  /// The bits of a scalar in an i32, or in two with the low half first.
+  Values splitIntoHalves(Value value);
+  /// Takes a scalar's halves off the front of `halves`.
+  Value joinHalves(ArrayRef<Value> &halves, Type type);
 
   /// A null condition always holds.
   void when(Value condition, function_ref<void()> body);

@@ -2,8 +2,8 @@
 // all its stages. Otherwise groups take chunks of them, stage by stage.
 
 #include "compiler/lowering/Plans.h"
+#include "compiler/lowering/Relay.h"
 #include "compiler/lowering/Stages.h"
-#include "compiler/lowering/Tickets.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -28,12 +28,10 @@ public:
     if (takesWholeRows(kernel))
       return lowerWholeRows();
     for (const Stage &stage : stages) {
-      bool hasTickets = usesTickets(stage.sweep);
-      sweeps.push_back(hasTickets ? emitSweepAndMerge(stage)
-                                  : emitSweep(stage));
-      bool needsMerge =
-          stage.merge && (!hasTickets || stage.getSchedule().getCrowd() != 0);
-      merges.push_back(needsMerge ? emitMerge(stage) : GridEntry());
+      bool hasRelay = usesRelay(stage.sweep);
+      sweeps.push_back(hasRelay ? emitSweepAndMerge(stage) : emitSweep(stage));
+      merges.push_back(stage.merge && !hasRelay ? emitMerge(stage)
+                                                : GridEntry());
     }
     addWholePlan();
     if (canTakePieces())
@@ -211,11 +209,11 @@ private:
     team.prefetchSpans(function.getInputs(stage.sweep), schedule, begin, span,
                        function.query(Fact::Count));
     Source source = function.getSource(stage.sweep);
-    joinGroups(function, team, source,
-               team.reduceSpans(source, schedule, begin, span,
-                                function.query(Fact::Count)),
-               getStateOut(function),
-               [&](ValueRange state) { keepMerged(function, stage, state); });
+    relayStates(function, team, source,
+                team.reduceSpans(source, schedule, begin, span,
+                                 function.query(Fact::Count)),
+                getStateOut(function),
+                [&](ValueRange state) { keepMerged(function, stage, state); });
     return {function.finish(), function.getShape()};
   }
 
@@ -301,38 +299,20 @@ private:
     plan.finish();
   }
 
-  /// Whether a launch of so many groups is left to the merge: 1 or 0.
-  static Value isCrowd(PlanBuilder &plan, Stage stage, Value groups) {
-    unsigned least = stage.getSchedule().getCrowd();
-    ScheduleAttr merge = stage.merge.getScheduleAttr();
-    int64_t most = int64_t(merge.getWorkers()) << merge.getStep().size();
-    return plan.b.bitAnd(plan.exceeds(groups, least),
-                         plan.b.add(plan.exceeds(groups, most), 1));
-  }
-
   /// There is a group even for nothing, since the results must be written.
-  void launchWithTickets(PlanBuilder &plan, size_t stage, Value groups,
-                         PlanBuilder::Words words) {
+  void launchWithRelay(PlanBuilder &plan, size_t stage, Value groups,
+                       PlanBuilder::Words words) {
     CodeBuilder &b = plan.b;
     words[Size::Chunks] = groups = b.max(groups, 1);
-    unsigned bytes = StateFields(stages[stage].sweep).recordBytes;
-    bool hasMerge = stages[stage].getSchedule().getCrowd() != 0;
-    if (hasMerge)
-      words[Size::IsCrowd] = isCrowd(plan, stages[stage], groups);
-    plan.withTemporaries([&] {
-      // Each level has a 64th of the records below it at most, rounded up.
-      Value records = b.add(b.add(groups, plan.ceilDiv(groups, 32)), 2);
-      words[Size::Records] = plan.allocate(b.mul(records, bytes));
-      plan.launch(sweeps[stage], groups, words);
-      if (hasMerge)
-        launchMerge(plan, stage, words.at(Size::Records), groups,
-                    words.at(Fact::StateOut), words.at(Size::IsCrowd));
-    });
+    // Each level has a 64th of the states below it at most, rounded up.
+    Value states = b.add(b.add(groups, plan.ceilDiv(groups, 32)), 2);
+    words[Size::Relay] = RelayMemoryOp::create(
+        b, b.mul(states, getRelayBytes(StateFields(stages[stage].sweep))));
+    plan.launch(sweeps[stage], groups, words);
   }
 
-  /// `isNeeded` is 1 or 0, or null for 1.
   void launchMerge(PlanBuilder &plan, size_t stage, Value states, Value count,
-                   Value stateOut, Value isNeeded = {}) {
+                   Value stateOut) {
     ScheduleAttr schedule = stages[stage].merge.getScheduleAttr();
     PlanBuilder::Words words = dealRows(plan, merges[stage].shape);
     words.insert(
@@ -341,8 +321,7 @@ private:
          {Size::Chunks, count},
          {Fact::StatesIn, states},
          {Fact::StateOut, stateOut}});
-    plan.launch(merges[stage], isNeeded ? isNeeded : words.at(Size::RowGroups),
-                words);
+    plan.launch(merges[stage], words.at(Size::RowGroups), words);
   }
 
   Value countRows(PlanBuilder &plan) {
@@ -363,11 +342,11 @@ private:
     words.insert({{Size::Span, span}, {Size::Chunks, chunks}});
     if (!stages[stage].merge)
       return plan.launch(sweeps[stage], b.mul(rowGroups, chunks), words);
-    if (usesTickets(stages[stage].sweep)) {
+    if (usesRelay(stages[stage].sweep)) {
       words.insert({{Fact::StatesIn, b.word(0)},
                     {Fact::StateCount, b.word(0)},
                     {Fact::StateOut, stateOut}});
-      return launchWithTickets(plan, stage, chunks, words);
+      return launchWithRelay(plan, stage, chunks, words);
     }
 
     plan.withTemporaries([&] {
@@ -410,12 +389,12 @@ private:
       if (merges[0].name)
         launchMerge(plan, 0, states, count, out);
       else
-        launchWithTickets(plan, 0, plan.ceilDiv(count, sweeps[0].threads),
-                          {{Fact::Count, plan.b.word(0)},
-                           {Size::Span, plan.b.word(1)},
-                           {Fact::StatesIn, states},
-                           {Fact::StateCount, count},
-                           {Fact::StateOut, out}});
+        launchWithRelay(plan, 0, plan.ceilDiv(count, sweeps[0].threads),
+                        {{Fact::Count, plan.b.word(0)},
+                         {Size::Span, plan.b.word(1)},
+                         {Fact::StatesIn, states},
+                         {Fact::StateCount, count},
+                         {Fact::StateOut, out}});
       plan.finish();
     }
   }

@@ -27,8 +27,7 @@ enum class Size : uint8_t {
   FanIn,      ///< How many of them one worker joins: a power of two.
   WindowEnds, ///< The address of the number of rows that start before each.
   RowStates,  ///< The address of a record for each member of a list.
-  Records,    ///< The address of those through which groups with tickets meet.
-  IsCrowd,    ///< 1 if they only write their records, for a merge to join.
+  Relay,      ///< The address of the memory through which groups pass states.
 };
 
 /// What a function asks of its plan, with a position if the fact has one.

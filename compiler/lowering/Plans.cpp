@@ -36,10 +36,6 @@ void PlanBuilder::requireAtMost(Value a, Value limit) {
   guard = b.bitOr(guard, b.bitAnd(ceilDiv(a, limit), -2));
 }
 
-Value PlanBuilder::exceeds(Value a, int64_t limit) {
-  return ceilDiv(b.bitAnd(ceilDiv(a, limit), -2), INT64_MAX);
-}
-
 Value PlanBuilder::ceilDiv(Value a, Value divisor) {
   return arith::CeilDivUIOp::create(b, a, divisor);
 }

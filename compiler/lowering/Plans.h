@@ -20,8 +20,6 @@ public:
   /// The plan suits only calls in which `a` is at most `b`.
   void requireAtMost(Value a, Value limit);
 
-  /// 1 if `a` is greater than `limit`, and else 0.
-  Value exceeds(Value a, int64_t limit);
   Value ceilDiv(Value a, Value divisor);
   Value ceilDiv(Value a, int64_t divisor) {
     return ceilDiv(a, b.word(divisor));

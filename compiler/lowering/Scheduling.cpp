@@ -1,5 +1,6 @@
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/lowering/Element.h"
+#include "compiler/lowering/Float8.h"
 #include "compiler/lowering/ParseOption.h"
 #include "compiler/lowering/Team.h"
 
@@ -69,14 +70,15 @@ SweepProfile::SweepProfile(SweepOp sweep)
     for (Type row : rows) {
       narrowestBytes = std::min(narrowestBytes, getByteWidth(row));
       widestBytes = std::max(widestBytes, getByteWidth(row));
+      hasFloat8 |= isFloat8(row);
     }
   describeKernel(*this, sweep.getParentOp<KernelOp>());
 }
 
-unsigned SweepProfile::limitGroups(unsigned wanted) const {
-  if (state.recordBytes == 0)
+unsigned mlir::tally::limitGroups(unsigned wanted, unsigned bytesEach) {
+  if (bytesEach == 0)
     return wanted;
-  return std::clamp(llvm::bit_floor(maxGroupStateBytes / state.recordBytes), 1U,
+  return std::clamp(llvm::bit_floor(maxGroupStateBytes / bytesEach), 1U,
                     wanted);
 }
 
@@ -106,8 +108,7 @@ ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
     return LayoutAttr::get(context, tier);
   });
   return ScheduleAttr::get(context, step, edge, workers, groups, grain,
-                           prefetch, rows, layouts, weight, finite, tickets,
-                           crowd);
+                           prefetch, rows, layouts, weight, finite, relay);
 }
 
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {

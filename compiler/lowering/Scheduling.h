@@ -13,15 +13,13 @@ namespace mlir::tally {
 struct SweepProfile {
   explicit SweepProfile(SweepOp sweep);
 
-  /// `wanted`, or fewer if their states would not fit the scratch memory.
-  unsigned limitGroups(unsigned wanted) const;
-
   StateFields state;
   /// Bytes of an element, among the rows that are read or written.
   unsigned narrowestBytes = 8;
   unsigned widestBytes = 1;
   unsigned inputs;
   bool writes;
+  bool hasFloat8 = false;
   /// Ops for each element, its join included.
   unsigned cost = 0;
   /// Whether many of them only see to NaN and Inf, and a step could try
@@ -43,6 +41,9 @@ struct SweepProfile {
   unsigned kernelSharedBytes = 0;
 };
 
+/// `wanted`, or fewer if their states would take too much memory.
+unsigned limitGroups(unsigned wanted, unsigned bytesEach);
+
 /// Runs of bits with one role each, from the lowest.
 SmallVector<Role>
 makeLayout(std::initializer_list<std::pair<Role, unsigned>> runs);
@@ -61,8 +62,7 @@ struct ScheduleFields {
   SmallVector<SmallVector<Role>> tiers = {};
   unsigned weight = 1;
   bool finite = false;
-  bool tickets = false;
-  unsigned crowd = 0;
+  bool relay = false;
 };
 
 /// A step of `bits` bits for a lane that reads one element of its own rows at a

@@ -1,6 +1,7 @@
 #include "compiler/lowering/StateFields.h"
 #include "compiler/lowering/Casts.h"
 #include "compiler/lowering/Float8.h"
+#include "compiler/lowering/Function.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -39,14 +40,15 @@ struct FieldJoin {
 };
 } // namespace
 
-static std::optional<CombiningKind> matchAnyOrder(FieldJoin join) {
+/// The one op that joins a field, if nothing else there uses the field.
+static Operation *matchSoleJoin(FieldJoin join) {
   Operation *op = join.yielded->get().getDefiningOp();
   auto isOnlyUser = [&](Value side) {
     return side.hasOneUse() && *side.user_begin() == op;
   };
-  if (!op || !op->hasOneUse() || !isOnlyUser(join.lhs) || !isOnlyUser(join.rhs))
-    return std::nullopt;
-  return getExactKind(op);
+  return op && op->hasOneUse() && isOnlyUser(join.lhs) && isOnlyUser(join.rhs)
+             ? op
+             : nullptr;
 }
 
 static bool isSmallInteger(Value value) {
@@ -141,7 +143,10 @@ StateFields::StateFields(SweepOp sweep) {
     FieldJoin join(combiner, i);
     Field &field = fields.emplace_back();
     field.type = type;
-    field.anyOrder = matchAnyOrder(join);
+    if (Operation *op = matchSoleJoin(join)) {
+      field.anyOrder = getExactKind(op);
+      field.isFloatSum = isa<arith::AddFOp>(op);
+    }
     // Vector units have no minimum that treats NaN and -0 as ours does, and no
     // machine's keeps the bits of a lone NaN when it meets the identity.
     field.encoding =
@@ -151,6 +156,7 @@ StateFields::StateFields(SweepOp sweep) {
                     isIndex(elements[i]);
   }
   findFlagsOfPositions(elements);
+  findFieldsOfSize(sweep, elements);
   if (fields.size() == 2)
     for (unsigned value : {0, 1})
       if (fields[1 - value].isIndex &&
@@ -178,6 +184,33 @@ void StateFields::findFlagsOfPositions(ValueRange elements) {
           field.flagOf = place;
     place += position.anyOrder ? 1 : 0;
   }
+}
+
+void StateFields::findFieldsOfSize(SweepOp sweep, ValueRange elements) {
+  Block &combiner = sweep.getCombiner().front();
+  for (auto [field, element] : llvm::zip(fields, elements))
+    field.goesBySize =
+        !field.anyOrder && isUniform(element, sweep.getElement());
+
+  // What the elements reach, in the combiner.
+  DenseSet<Value> reached;
+  Values pending;
+  auto reach = [&](size_t i) {
+    FieldJoin join(combiner, i);
+    fields[i].goesBySize = false;
+    pending.append({join.lhs, join.rhs});
+  };
+  for (auto [i, field] : llvm::enumerate(fields))
+    if (!field.goesBySize)
+      reach(i);
+  while (!pending.empty())
+    if (Value value = pending.pop_back_val(); reached.insert(value).second)
+      for (OpOperand &use : value.getUses()) {
+        if (use.getOwner() == combiner.getTerminator())
+          reach(use.getOperandNumber());
+        else
+          llvm::append_range(pending, use.getOwner()->getResults());
+      }
 }
 
 void StateFields::layOut() {
@@ -251,6 +284,16 @@ StateFields StateFields::forMerging() const {
     field.flagOf.reset();
   }
   return plain;
+}
+
+StateFields StateFields::withExtremesEncoded() const {
+  StateFields encoded = *this;
+  for (Field &field : encoded.fields)
+    if (field.encoding == Encoding::OrderedBits ||
+        field.encoding == Encoding::Widened)
+      field = {.type = field.getEncodedType(),
+               .anyOrder = field.getEncodedKind()};
+  return encoded;
 }
 
 StateFields StateFields::withPresence() const {

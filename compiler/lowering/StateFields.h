@@ -35,6 +35,10 @@ struct Field {
   Encoding encoding = Encoding::Plain;
   /// Whether this is a Position that follows the tree and is never -1.
   bool isIndex = false;
+  /// Whether one float addition joins it, and nothing else reads it there.
+  bool isFloatSum = false;
+  /// Whether it follows the tree, but depends on no element: a count, say.
+  bool goesBySize = false;
   /// For a flag that is set just when a Position is not -1: the place of that
   /// among the unordered fields. It then costs nothing for each element.
   std::optional<unsigned> flagOf = {};
@@ -69,6 +73,9 @@ struct StateFields {
   Values joinUnordered(CodeBuilder &b, ValueRange lhs, ValueRange rhs) const;
   /// The same fields, without the encodings that suit only elements.
   StateFields forMerging() const;
+  /// The same fields, in the types that their encodings give to minima and
+  /// maxima. Joining those takes no conversions.
+  StateFields withExtremesEncoded() const;
   /// The same fields, then an ordered flag that is clear if the state is of no
   /// elements. Its unordered fields must then hold their identities.
   StateFields withPresence() const;
@@ -82,6 +89,7 @@ private:
   /// Gives each field its place in the record.
   void layOut();
   void findFlagsOfPositions(ValueRange elements);
+  void findFieldsOfSize(SweepOp sweep, ValueRange elements);
 };
 
 } // namespace mlir::tally

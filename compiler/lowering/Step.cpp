@@ -5,8 +5,8 @@
 #include "compiler/lowering/Step.h"
 #include "compiler/lowering/Element.h"
 #include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/Witness.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <map>
@@ -81,7 +81,8 @@ public:
       : function(function), b(function.b), source(withKey(given)),
         layout(layout), order(getJoinOrder(source, layout.size())),
         start(start), end(end), slots(1U << llvm::count(layout, Role::Vector)),
-        rowSlots(function.getRowSlots()) {
+        rowSlots(function.getRowSlots()),
+        witness(b, source.sweep, source.state) {
     for (auto [bit, role] : llvm::enumerate(layout))
       if (role == Role::Lane)
         laneBitOf.emplace(bit, function.getFirstLaneBit() + laneBitOf.size());
@@ -98,7 +99,7 @@ public:
     for (const Field &field : source.state.getUnordered())
       unordered.push_back(field.getEncodedIdentity(b, slots * rowSlots));
     if (source.assumesFinite)
-      unordered.push_back(b.zero(withSlots(getWitnessType(), slots)));
+      unordered.push_back(witness.start(slots));
     joinBits(order.size(), b.integer(b.getI32Type(), 0));
 
     SplitState result;
@@ -122,10 +123,7 @@ public:
 
   /// After `emit`: whether all that it assumed to be finite was so.
   Value wasFinite() {
-    Value isWrong = math::IsNaNOp::create(b, unordered.back());
-    if (slots > 1)
-      isWrong =
-          vector::ReductionOp::create(b, vector::CombiningKind::OR, isWrong);
+    Value isWrong = witness.sawFault(unordered.back(), registers[0]);
     return b.equal(lane ? VoteOp::create(b, isWrong) : isWrong, 0);
   }
 
@@ -312,33 +310,15 @@ private:
         output.push_back(value);
       ArrayRef<Value> rest = ArrayRef(values).drop_front(outputs.size());
       size_t fields = source.state.fields.size();
-      for (Value assumed : rest.drop_front(fields))
-        witness(assumed);
       SplitState state = split(source.state, rest.take_front(fields));
+      for (Value assumed : rest.drop_front(fields))
+        unordered.back() =
+            witness.add(unordered.back(), assumed, state.ordered);
       registers[offsets[i]] = state.ordered;
       accumulate(state.unordered, offset);
     }
     for (auto [array, values] : llvm::zip(source.outputs, outputs))
       storeRegisters(array, laneOffset, offsets, values);
-  }
-
-  /// Wide enough that no finite value overflows it.
-  Type getWitnessType() {
-    auto testsF64 = [](Operation &op) {
-      return isFiniteTest(&op) && op.getOperand(0).getType().isF64();
-    };
-    return llvm::any_of(SweepOp(source.sweep).getElement().front(), testsF64)
-               ? b.getF64Type()
-               : b.getF32Type();
-  }
-
-  /// A sum of products with zero is NaN just if some factor was not finite.
-  void witness(Value assumed) {
-    Value &sum = unordered.back();
-    if (assumed.getType() != sum.getType())
-      assumed = CastOp::create(b, sum.getType(), assumed, /*isUnsigned=*/false,
-                               /*saturate=*/false);
-    sum = math::FmaOp::create(b, assumed, b.zero(sum.getType()), sum);
   }
 
   /// A repeated element differs from the last only in its number.
@@ -381,6 +361,25 @@ private:
                         lhs);
   }
 
+  /// In a whole step, any two states that meet agree in the fields that go by
+  /// size. Taken from the one at hand, those can fold to constants.
+  bool isCommon(const Field &field) {
+    return field.goesBySize && !end && source.isRow();
+  }
+
+  Values exchangeState(ValueRange state, unsigned laneBit) {
+    SmallVector<Field> fields = source.state.getOrdered();
+    Values sent, theirs;
+    for (auto [field, value] : llvm::zip_equal(fields, state))
+      if (!isCommon(field))
+        sent.push_back(value);
+    Values received = exchangeEach(b, sent, laneBit);
+    ArrayRef<Value> rest = received;
+    for (auto [field, value] : llvm::zip_equal(fields, state))
+      theirs.push_back(isCommon(field) ? value : rest.consume_front());
+    return theirs;
+  }
+
   Value joinKeys(Value key) {
     for (unsigned laneBit : llvm::make_second_range(laneBitOf))
       key =
@@ -418,7 +417,7 @@ private:
   void joinLanes(unsigned bit, Value loopOffset) {
     unsigned laneBit = laneBitOf.extract(bit).mapped();
     auto exchange = [&](ValueRange state) {
-      return exchangeEach(b, state, laneBit);
+      return exchangeState(state, laneBit);
     };
     if (registers.size() == 1) {
       registers[0] =
@@ -495,6 +494,10 @@ private:
     for (auto &[offset, state] : registers) {
       Values lhs = earlier.take_front(state.size());
       Values rhs = last.take_front(state.size());
+      for (auto [field, left, right] :
+           llvm::zip_equal(source.state.getOrdered(), lhs, rhs))
+        if (isCommon(field))
+          left = right;
       earlier = earlier.drop_front(state.size());
       last = last.drop_front(state.size());
       if (end)
@@ -579,8 +582,9 @@ private:
   /// For each bit that is spread over lanes now, the bit of the lane's number.
   std::map<unsigned, unsigned> laneBitOf;
   Registers registers;
-  /// If the source `assumesFinite`, the last is the sum that `witness` keeps.
+  /// If the source `assumesFinite`, the last is the trace of `witness`.
   Values unordered;
+  Witness witness;
 };
 
 } // namespace

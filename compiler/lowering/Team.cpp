@@ -6,8 +6,8 @@ using namespace mlir::tally;
 
 /// With fewer lanes to a row, a group has too many rows to share memory.
 static constexpr unsigned minLanesForSharedStack = 32;
-/// What more of them asked for would leave the cache before its use.
-static constexpr unsigned groupsThatPrefetch = 256;
+/// Prefetching hides latency but costs bandwidth, so only a few groups do.
+static constexpr unsigned groupsThatPrefetch = 64;
 /// Up to this size, a state is joined across threads without a loop.
 static constexpr unsigned maxUnrolledStateBytes = 8;
 /// The lanes that `tally.vote` asks.
@@ -234,9 +234,8 @@ Values Team::joinThreadsInLoop(const Source &source,
   return carried;
 }
 
-Values Team::joinThreads(const Source &source, const ThreadStates &states) {
-  if (source.state.recordBytes > maxUnrolledStateBytes)
-    return joinThreadsInLoop(source, states);
+Values Team::joinThreadsUnrolled(const Source &source,
+                                 const ThreadStates &states) {
   auto joinAtDistances = [&](Values fields, unsigned from, unsigned to) {
     for (unsigned distance = from; distance < to; distance *= 2)
       fields = joinAtDistance(source, states, fields,
@@ -260,6 +259,22 @@ Values Team::joinThreads(const Source &source, const ThreadStates &states) {
     return b.when(b.equal(worker, 0), passed,
                   [&] { return joinWorkers(passed); });
   });
+}
+
+Values Team::joinThreads(const Source &source, ThreadStates states) {
+  Source encoded = source;
+  encoded.state = source.state.withExtremesEncoded();
+  for (auto [field, inJoins, value] :
+       llvm::zip(source.state.fields, encoded.state.fields, states.fields))
+    if (field.type != inJoins.type)
+      value = field.encode(b, value);
+  Values joined = source.state.recordBytes > maxUnrolledStateBytes
+                      ? joinThreadsInLoop(encoded, states)
+                      : joinThreadsUnrolled(encoded, states);
+  for (auto [field, value] : llvm::zip(source.state.fields, joined))
+    if (field.type != value.getType())
+      value = field.decode(b, value, {});
+  return joined;
 }
 
 ThreadStates Team::reduceSpans(const Source &source, ScheduleAttr schedule,

@@ -30,7 +30,7 @@ public:
   /// The two halves of that, for a team of several workers.
   ThreadStates reduceSpans(const Source &source, ScheduleAttr schedule,
                            Value begin, Value span, Value count);
-  Values joinThreads(const Source &source, const ThreadStates &states);
+  Values joinThreads(const Source &source, ThreadStates states);
   /// Reduces `count` elements, maybe none, which fit in one step.
   Values reduceStep(Source source, ArrayRef<Role> layout, Value count);
 
@@ -58,6 +58,7 @@ private:
   Values joinAtDistance(const Source &source, const ThreadStates &states,
                         ValueRange fields, Value distance);
   Values joinThreadsInLoop(const Source &source, const ThreadStates &states);
+  Values joinThreadsUnrolled(const Source &source, const ThreadStates &states);
   Values passToLanes(const StateFields &state, ValueRange fields);
 
   GroupFunction &function;

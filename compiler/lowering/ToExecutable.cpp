@@ -81,8 +81,6 @@ static Term::Kind getKind(Fact fact) {
     return Term::Kind::Table;
   case Fact::Status:
     return Term::Kind::Status;
-  case Fact::Tickets:
-    return Term::Kind::Tickets;
   case Fact::Extent:
     return Term::Kind::Extent;
   case Fact::Stride:
@@ -112,6 +110,9 @@ static std::optional<Term> getTerm(Operation *op, const TermIds &ids) {
       })
       .Case([](QueryOp query) {
         return Term{getKind(query.getFact()), query.getPosition().value_or(0)};
+      })
+      .Case([&](RelayMemoryOp memory) {
+        return Term{Term::Kind::Relay, ids.at(memory.getBytes())};
       })
       .Case<arith::AddIOp>(apply(Term::Kind::Add))
       .Case<arith::MulIOp>(apply(Term::Kind::Mul))

@@ -1,7 +1,6 @@
 #include "compiler/lowering/VerifySchedules.h"
 #include "compiler/lowering/Plans.h"
 #include "compiler/lowering/Stages.h"
-#include "compiler/lowering/Tickets.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -69,10 +68,6 @@ static LogicalResult verifySweep(SweepOp sweep, RowsAttr rows,
   if (rows.isRagged() && !dealAlike(schedule, first))
     return sweep.emitOpError(
         "must have the lanes, workers and tiers of the first sweep");
-  unsigned most = getMostGroupsWithTickets(GroupShape(schedule).getThreads());
-  if (usesTickets(sweep) && schedule.getGroups() > most)
-    return sweep.emitOpError("has tickets for at most ")
-           << most << " groups, but has " << schedule;
   for (LayoutAttr tier : schedule.getTiers())
     if (failed(verifyTier(sweep, tier.getRoles())))
       return failure();

@@ -33,14 +33,12 @@ void CpuStream::enqueue(const Submission &submission) {
   growScratch(queue, submission.scratchBytes);
   // Nothing reads this: wrong offsets in the host's memory were refused.
   uint32_t status = 0;
-  alignas(256) std::array<std::byte, ticketBytes> tickets;
-  if (submission.usesTickets)
-    tickets = {};
+  std::vector<std::byte> relay(submission.relayBytes);
   std::span<const uint64_t> values = submission.evaluate(
       {.scratch = reinterpret_cast<uintptr_t>(queue.scratch.get()),
        .table = reinterpret_cast<uintptr_t>(submission.table.data()),
        .status = reinterpret_cast<uintptr_t>(&status),
-       .tickets = reinterpret_cast<uintptr_t>(tickets.data())});
+       .relay = reinterpret_cast<uintptr_t>(relay.data())});
 
   const auto &code = static_cast<const CpuModule &>(submission.module);
   for (const Launch &launch : submission.plan.launches) {

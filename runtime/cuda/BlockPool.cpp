@@ -41,8 +41,9 @@ struct BlockPool::Shelf {
   Blocks blocks;
 };
 
-BlockPool::BlockPool(const Context &context, Space space)
-    : context(context), space(space), shelf(std::make_shared<Shelf>()) {}
+BlockPool::BlockPool(const Context &context, Space space, BlockPool *rival)
+    : context(context), space(space), rival(rival),
+      shelf(std::make_shared<Shelf>()) {}
 
 BlockPool::~BlockPool() { freeIdleBlocks(); }
 
@@ -63,6 +64,8 @@ Address BlockPool::allocate(size_t bytes) {
     return context.allocate(bytes, space);
   } catch (const Error &) {
     freeIdleBlocks();
+    if (rival)
+      rival->freeIdleBlocks();
     return context.allocate(bytes, space);
   }
 }

@@ -23,7 +23,8 @@ public:
   /// block that outlives the pool is freed with the primary context.
   using Loan = std::shared_ptr<const Block>;
 
-  BlockPool(const Context &context, Space space);
+  /// When memory runs out, the idle blocks of `rival` are freed too.
+  BlockPool(const Context &context, Space space, BlockPool *rival = nullptr);
   BlockPool(const BlockPool &) = delete;
   ~BlockPool();
 
@@ -42,6 +43,7 @@ private:
 
   const Context &context;
   Space space;
+  BlockPool *rival;
   std::shared_ptr<Shelf> shelf;
 };
 

@@ -30,8 +30,8 @@ static const std::shared_ptr<Code> &codeOf(const Submission &submission) {
 }
 
 static Queue::Needs needsOf(const Submission &submission) {
-  return {codeOf(submission), workspaceBytes(submission), submission.usesStatus,
-          submission.usesTickets};
+  return {codeOf(submission), workspaceBytes(submission), submission.relayBytes,
+          submission.usesStatus};
 }
 
 [[noreturn]] static void refuseBlocks(uint64_t blocks) {
@@ -248,13 +248,13 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
 
   // A graph may run beside any stream's work, and its branches beside each
   // other. So a call shares memory only with the one that it directly follows.
-  BlockPool::Loan scratch, tickets, staging;
+  BlockPool::Loan scratch, relay, staging;
   if (capture == lastCapture && capture.lastNode) {
     scratch = lastGraphScratch.lock();
-    tickets = lastGraphTickets.lock();
+    relay = lastGraphRelay.lock();
   }
-  if (submission.usesTickets && !tickets)
-    tickets = resources.tickets.borrow(ticketBytes);
+  if (submission.relayBytes > (relay ? relay->bytes : 0))
+    relay = resources.relays.borrow(submission.relayBytes);
   if (bytes > (scratch ? scratch->bytes : 0))
     scratch = resources.memory.borrow(bytes);
   if (!table.empty())
@@ -263,12 +263,12 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
   Address address = scratch ? scratch->address : 0;
   Workspace workspace{address, address + tableOffset(submission.scratchBytes),
                       resources.sharedStatus.address(),
-                      tickets ? tickets->address : 0};
+                      relay ? relay->address : 0};
   evaluate(submission, workspace);
   if (submission.usesStatus)
     resources.graphsUseStatus = true;
   giveToGraph(driver, capture.graph,
-              {scratch, tickets, staging, codeOf(submission)});
+              {scratch, relay, staging, codeOf(submission)});
   if (staging) {
     std::memcpy(staging->pointer(), table.data(), table.size());
     driver.check(driver.memcpyHtoDAsync(workspace.table, staging->pointer(),
@@ -278,7 +278,7 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
   launch(submission);
   lastCapture = findCapture();
   lastGraphScratch = scratch;
-  lastGraphTickets = tickets;
+  lastGraphRelay = relay;
 }
 
 void CudaStream::reserve(const Submission &submission) {

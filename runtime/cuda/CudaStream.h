@@ -65,7 +65,7 @@ private:
   std::mutex captureMutex;
   /// After the latest captured call, and that call's memory.
   Capture lastCapture;
-  std::weak_ptr<const Block> lastGraphScratch, lastGraphTickets;
+  std::weak_ptr<const Block> lastGraphScratch, lastGraphRelay;
 };
 
 /// A stream of Tally's own, which does not wait for the default stream.

@@ -10,7 +10,7 @@
 namespace tally::cuda {
 
 /// Enough for any whole-array reduction, so that most streams borrow once.
-static constexpr size_t leastScratchBytes = size_t{1} << 20;
+static constexpr size_t leastBlockBytes = size_t{1} << 20;
 
 /// A host that is this far ahead of the GPU waits, rather than pin yet more.
 static constexpr size_t mostPendingPinnedBytes = size_t{256} << 20;
@@ -49,9 +49,10 @@ void Queue::dropFinished() {
     dropOldest();
 }
 
-BlockPool::Loan Queue::borrowFromPool(size_t bytes, CUstream_st *stream) {
+BlockPool::Loan Queue::borrowFrom(BlockPool &pool, size_t bytes,
+                                  CUstream_st *stream) {
   try {
-    return resources.memory.borrow(bytes);
+    return pool.borrow(bytes);
   } catch (const Error &) {
     if (idle.empty() && pending.empty())
       throw;
@@ -60,29 +61,28 @@ BlockPool::Loan Queue::borrowFromPool(size_t bytes, CUstream_st *stream) {
   driver.check(driver.streamSynchronize(stream), "finish the GPU's work");
   idle.clear();
   dropFinished();
-  return resources.memory.borrow(bytes);
+  return pool.borrow(bytes);
 }
 
-void Queue::growScratch(size_t bytes, CUstream_st *stream) {
+Address Queue::grow(Memory &memory, BlockPool &pool, size_t bytes,
+                    CUstream_st *stream) {
   dropFinished();
   BlockPool::Loan larger =
-      borrowFromPool(std::max(bytes, leastScratchBytes), stream);
-  if (scratch)
-    holdForQueuedWork(scratch, stream);
-  scratch = std::move(larger);
-  scratchBytes = scratch->bytes;
-  workspace.scratch = scratch->address;
+      borrowFrom(pool, std::max(bytes, leastBlockBytes), stream);
+  if (memory.loan)
+    holdForQueuedWork(memory.loan, stream);
+  memory = {larger, larger->bytes};
+  return larger->address;
 }
 
 void Queue::provide(const Needs &needs, CUstream_st *stream) {
-  if (needs.scratchBytes > scratchBytes)
-    growScratch(needs.scratchBytes, stream);
+  if (needs.scratchBytes > scratch.bytes)
+    workspace.scratch =
+        grow(scratch, resources.memory, needs.scratchBytes, stream);
+  if (needs.relayBytes > relay.bytes)
+    workspace.relay = grow(relay, resources.relays, needs.relayBytes, stream);
   if (needs.status && !status)
     workspace.status = status.emplace(resources.pinned).address();
-  if (needs.tickets && !tickets) {
-    tickets = resources.tickets.borrow(ticketBytes);
-    workspace.tickets = tickets->address;
-  }
   use(needs.code, stream);
 }
 
@@ -139,7 +139,7 @@ BlockPool::Loan Queue::borrow(size_t bytes, CUstream_st *stream) {
   auto found =
       std::ranges::find(idle, BlockPool::roundUp(bytes), &Block::bytes);
   if (found == idle.end())
-    return borrowFromPool(bytes, stream);
+    return borrowFrom(resources.memory, bytes, stream);
   BlockPool::Loan loan = std::move(*found);
   idle.erase(found);
   return loan;

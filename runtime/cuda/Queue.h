@@ -27,13 +27,13 @@ public:
   /// What a call needs of its stream.
   struct Needs {
     const std::shared_ptr<Code> &code;
-    size_t scratchBytes;
-    bool status, tickets;
+    size_t scratchBytes, relayBytes;
+    bool status;
   };
   /// Whether `provide` would do nothing.
   bool has(const Needs &needs) const {
-    return needs.scratchBytes <= scratchBytes && (!needs.status || status) &&
-           (!needs.tickets || tickets) &&
+    return needs.scratchBytes <= scratch.bytes &&
+           needs.relayBytes <= relay.bytes && (!needs.status || status) &&
            std::ranges::find(codes, needs.code) != codes.end();
   }
   /// Finds the memory, and keeps the code loaded for the work that is about to
@@ -78,20 +78,29 @@ private:
     size_t pinnedBytes;
   };
 
+  /// A block that only grows.
+  struct Memory {
+    BlockPool::Loan loan;
+    size_t bytes = 0;
+  };
+
   /// Keeps `hold` until all that is queued by now is done.
   void holdForQueuedWork(Hold hold, CUstream_st *stream,
                          size_t pinnedBytes = 0);
   /// If the GPU is full, waits for the stream to give up what it can.
-  BlockPool::Loan borrowFromPool(size_t bytes, CUstream_st *stream);
-  void growScratch(size_t bytes, CUstream_st *stream);
+  BlockPool::Loan borrowFrom(BlockPool &pool, size_t bytes,
+                             CUstream_st *stream);
+  /// Gives the new address.
+  Address grow(Memory &memory, BlockPool &pool, size_t bytes,
+               CUstream_st *stream);
   void use(const std::shared_ptr<Code> &code, CUstream_st *stream);
   void dropOldest();
   std::vector<Hold> takeDroppedCode();
 
   Resources &resources;
   const Driver &driver;
-  BlockPool::Loan scratch, tickets, staging;
-  size_t scratchBytes = 0;
+  Memory scratch, relay;
+  BlockPool::Loan staging;
   std::optional<StatusWord> status;
   std::vector<std::shared_ptr<Code>> codes;
   std::vector<BlockPool::Loan> idle;

@@ -37,10 +37,10 @@ struct Resources {
   Context context;
   /// Whether the GPU has programmatic dependent launch.
   bool overlapsLaunches;
-  BlockPool memory{context, Space::Device};
+  BlockPool memory{context, Space::Device, &relays};
   BlockPool pinned{context, Space::Pinned};
   /// Code leaves these as it finds them, so each is zeroed only once.
-  BlockPool tickets{context, Space::Zeroed};
+  BlockPool relays{context, Space::Zeroed, &memory};
   CodeLoader loader{context};
   /// For graphs, which may be replayed on any stream. Any stream's wait reads
   /// it.

@@ -95,7 +95,7 @@ constexpr unsigned tagOf(Term::Kind kind) {
   case And: return 22;
   case Or: return 23;
   case CeilPowerOfTwo: return 24;
-  case Tickets: return 25;
+  case Relay: return 25;
   }
   return noTag;
 }

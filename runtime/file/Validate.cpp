@@ -145,7 +145,6 @@ static bool isInRange(const Term &term, size_t position, const RowForm &form,
   case Offsets:
   case Table:
   case Status:
-  case Tickets:
     return true;
   case ArgumentAddress:
   case ArgumentBits:
@@ -164,6 +163,7 @@ static bool isInRange(const Term &term, size_t position, const RowForm &form,
   case Or:
     return term.a < position && term.b < position;
   case CeilPowerOfTwo:
+  case Relay:
     return term.a < position;
   }
   return false;

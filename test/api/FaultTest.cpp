@@ -47,7 +47,7 @@ TEST_P(GpuFault, TheCallAfterARefusedLaunchIsRight) {
     int64_t total, least;
   };
 
-  // Long enough for many groups, which count themselves off on tickets.
+  // Long enough for many groups, which relay their states.
   constexpr int64_t length = 1 << 24;
   auto numbers = upload(countFrom<int64_t>(1, length));
   std::shared_ptr<Device> gpu = openRefusingGpu();

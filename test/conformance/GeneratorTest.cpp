@@ -96,7 +96,7 @@ TEST(Generator, QuickSeedsReachEveryFormAndSetting) {
   expectSomeHave(schedules,
                  {"step = [vector", "edge = [vector", "workers", "groups",
                   "grain", "prefetch", "rows = [vector", "rows = [lane",
-                  "rows = [worker", "tiers", "weight", "finite", "tickets"});
+                  "rows = [worker", "tiers", "weight", "finite", "relay"});
 }
 
 // Without a GPU, this is all that its cases get.

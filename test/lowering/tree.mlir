@@ -44,21 +44,24 @@
 // LANES:       tally.read_lane
 // LANES-LABEL: func.func @k_merge
 
-// REDEFINE: %{schedule} = step = [lane 5, loop 5], edge = [lane 5, loop 5], workers = 4, groups = 64, tickets = true
-// RUN: %{lower} | FileCheck %s --check-prefix=TICKETS --implicit-check-not=k_merge
+// REDEFINE: %{schedule} = step = [lane 5, loop 5], edge = [lane 5, loop 5], workers = 4, groups = 64, relay = true
+// RUN: %{lower} | FileCheck %s --check-prefix=RELAY --implicit-check-not=k_merge
 
-// With tickets there is one function, which joins the groups too.
-// TICKETS-LABEL: tally.plan whole
-// TICKETS:     tally.query tickets
-// TICKETS:     tally.launch @code::@k_reduce
-// TICKETS-NOT: tally.launch
-// TICKETS:     tally.require
-// TICKETS:     func.func @k_reduce
-// TICKETS:     tally.arrive
+// With a relay there is one function, which joins the groups too.
+// RELAY-LABEL: tally.plan whole
+// RELAY:     tally.relay_memory
+// RELAY:     tally.launch @code::@k_reduce
+// RELAY-NOT: tally.launch
+// RELAY:     tally.require
+// RELAY:     func.func @k_reduce
+// RELAY:     tally.atomic_store
 
-// RUN: sed 's/SCHEDULE/step = [lane 5, loop 5], edge = [lane 5, loop 5], workers = 2, groups = 65536, tickets = true/' %s \
-// RUN:   | not tally-opt --tally-lower-to-loops 2>&1 | FileCheck %s --check-prefix=MANY
-// MANY: error: 'tally.sweep' op has tickets for at most 32768 groups
+// A group waits until no lane lacks a state, and then clears the cells.
+// RELAY:     tally.barrier
+// RELAY:     scf.while
+// RELAY:       tally.atomic_load %[[CELL:.*]]
+// RELAY:       tally.vote
+// RELAY:     tally.atomic_store %c0_i64{{.*}} to %[[CELL]]
 
 // RUN: sed 's/SCHEDULE/step = [loop 10], edge = [loop 9]/' %s \
 // RUN:   | not tally-opt --tally-lower-to-loops 2>&1 | FileCheck %s --check-prefix=SMALL

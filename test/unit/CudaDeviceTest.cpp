@@ -224,32 +224,45 @@ TEST_F(CudaLaunch, BranchesOfAGraphShareNoScratch) {
   driver.captureId = 0;
 }
 
-TEST_F(CudaLaunch, TicketsAreClearedOnceAndSharedOnlyByWorkInOrder) {
-  LoadedVariant counting = load(Term::Kind::Tickets);
-  auto ticketsOf = [&](Stream &on) {
-    counting.launch(on, callOn(2));
+TEST_F(CudaLaunch, RelayMemoryIsClearedOnceAndSharedOnlyByWorkInOrder) {
+  LoadedVariant relaying = load(Term::Kind::Relay);
+  auto relayOf = [&](Stream &on) {
+    relaying.launch(on, callOn(2));
     return driver.launches.back().word;
   };
   scratchOf(*stream);
   EXPECT_TRUE(driver.cleared.empty());
 
-  counting.reserve(*stream, callOn(2));
+  relaying.reserve(*stream, callOn(2));
   EXPECT_EQ(driver.waits, 1);
-  std::set<uint64_t> blocks = {ticketsOf(*stream), ticketsOf(*stream)};
+  std::set<uint64_t> blocks = {relayOf(*stream), relayOf(*stream)};
   EXPECT_EQ(driver.waits, 1);
-  blocks.insert(ticketsOf(*otherStream));
+  blocks.insert(relayOf(*otherStream));
   driver.captureId = 1;
-  blocks.insert({ticketsOf(*stream), ticketsOf(*stream)});
+  blocks.insert({relayOf(*stream), relayOf(*stream)});
   driver.lastNode = 1000;
-  blocks.insert(ticketsOf(*stream));
+  blocks.insert(relayOf(*stream));
   driver.captureId = 0;
   EXPECT_EQ(blocks.size(), 4u);
   for (uint64_t block : blocks)
     EXPECT_NE(driver.cleared.at(block), stream->nativeHandle());
 
   driver.destroyGraphs();
-  EXPECT_TRUE(blocks.contains(ticketsOf(*device->createStream())));
+  driver.captureId = 2;
+  EXPECT_TRUE(blocks.contains(relayOf(*stream)));
+  driver.captureId = 0;
   EXPECT_EQ(driver.cleared.size(), 4u);
+}
+
+TEST_F(CudaLaunch, RelayMemoryGrowsAndIsClearedWhole) {
+  LoadedVariant relaying = load(Term::Kind::Relay);
+  for (uint64_t captureId : {0, 1})
+    for (uint64_t bytes : {2, 4 << 20}) {
+      driver.captureId = captureId;
+      relaying.launch(*stream, callOn(bytes));
+      EXPECT_GE(driver.clearedBytes.at(driver.launches.back().word), bytes);
+    }
+  driver.captureId = 0;
 }
 
 TEST_F(CudaLaunch, WaitingIsRefusedBeforeItRuinsACapture) {

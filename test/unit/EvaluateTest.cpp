@@ -42,15 +42,15 @@ TEST(Evaluate, ReadsTheFactsOfACall) {
 }
 
 TEST(Evaluate, ReadsTheFactsOfRows) {
-  std::vector<Term> terms = {{Term::Kind::Rows}, {Extent, 1}, {Stride, 2},
-                             {Offsets},          {Table},     {Status},
-                             {Tickets}};
+  std::vector<Term> terms = {
+      {Term::Kind::Rows}, {Extent, 1}, {Stride, 2}, {Offsets}, {Table},
+      {Status},           {Relay}};
   BoundCall call{};
   call.extents = {0, 2};
   call.strides = {0, 0, 3};
   call.offsets = 4;
   std::vector<uint64_t> values;
-  evaluate(terms, call, {}, values, {.table = 5, .status = 6, .tickets = 7});
+  evaluate(terms, call, {}, values, {.table = 5, .status = 6, .relay = 7});
   EXPECT_EQ(values, (std::vector<uint64_t>{1, 2, 3, 4, 5, 6, 7}));
 }
 

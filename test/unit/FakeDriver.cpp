@@ -91,7 +91,7 @@ static void fakeMemory(Driver &driver) {
           [](Address to, unsigned char value, size_t bytes, auto *stream) {
             expectRelaxed();
             EXPECT_EQ(value, 0);
-            EXPECT_EQ(bytes, ticketBytes);
+            fake->clearedBytes[to] = bytes;
             EXPECT_TRUE(fake->cleared.emplace(to, stream).second);
           });
   succeed(driver.pointerGetAttributes,

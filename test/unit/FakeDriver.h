@@ -67,6 +67,7 @@ struct FakeDriver {
   std::set<Address> liveMemory;
   /// Blocks that were cleared, and on which stream.
   std::map<Address, CUstream_st *> cleared;
+  std::map<Address, size_t> clearedBytes;
   std::map<void *, std::vector<uint64_t>> pinnedMemory;
   uintptr_t events = 0;
   std::set<CUevent_st *> pendingEvents;

@@ -5,8 +5,9 @@
 
 namespace tally {
 
-/// For the fake driver. It launches Count groups, with Count bytes of scratch.
-/// Their one argument is of this kind. Its guard wants an even Count.
+/// For the fake driver. It launches Count groups, with Count bytes of scratch
+/// and of any relay. Their one argument is of this kind. Its guard wants an
+/// even Count.
 inline Variant makeFakeVariant(Term::Kind argument = Term::Kind::Scratch) {
   using enum Term::Kind;
   Variant variant;

@@ -36,7 +36,7 @@ void failCall(int number, Result result) {
 
 /// Two launches, which between them use all that a stream can provide.
 Variant makeDemandingVariant() {
-  Variant variant = makeFakeVariant(Term::Kind::Tickets);
+  Variant variant = makeFakeVariant(Term::Kind::Relay);
   Plan &plan = variant.whole;
   plan.launches.push_back({.groups = 0, .arguments = {TermId{4}}});
   plan.terms.push_back({Term::Kind::Status});

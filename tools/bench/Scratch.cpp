@@ -16,7 +16,8 @@ public:
 
   void enqueue(const Submission &work) override { reserve(work); }
   void reserve(const Submission &work) override {
-    most = std::max(most, work.scratchBytes + work.table.size_bytes());
+    most = std::max(most, work.scratchBytes + work.relayBytes +
+                              work.table.size_bytes());
   }
 
   Device &device() const override { return owner; }

@@ -31,7 +31,7 @@ STARTS: dict[str, Fields] = {
 }
 ROUNDS: dict[str, list[dict[str, tuple[Any, ...]]]] = {
     "gpu": [
-        {"finite": BOOLEANS, "tickets": BOOLEANS, "crowd": (0, 128)},
+        {"finite": BOOLEANS, "relay": BOOLEANS},
         {"workers": (2, 4, 8, 16), "groups": (1, 1024, 4096, 16384, 65536, 1 << 20)},
         {"grain": (1, 1024, 4096, 16384), "prefetch": (0, 1024, 4096)},
     ],

@@ -34,7 +34,8 @@ private:
     // With this many rows, none need be cut to keep the cores busy.
     bool hasRowsEnough = rows.getLengthBits() <= leafBits ||
                          rows.getRowBits() > (profile.hasColumns ? 15 : 6);
-    fields.groups = hasRowsEnough ? 1 : profile.limitGroups(maxTasks);
+    fields.groups =
+        hasRowsEnough ? 1 : limitGroups(maxTasks, profile.state.recordBytes);
     fields.grain = minTaskElements;
     if (profile.hasColumns && !hasRowsEnough)
       fields.grain /= countOf(fields.rows, Vector);

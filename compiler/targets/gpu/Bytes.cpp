@@ -28,11 +28,16 @@ static bool isExtendedOrTested(Instruction &byte) {
   });
 }
 
+static Value *toWords(IRBuilder<> &b, Value *vector) {
+  return b.CreateBitCast(
+      vector,
+      llvm::FixedVectorType::get(
+          b.getInt32Ty(), vector->getType()->getPrimitiveSizeInBits() / 32));
+}
+
 static Value *getWord(Instruction &bytes, unsigned number) {
   IRBuilder<> b(bytes.getNextNode());
-  auto *words = llvm::FixedVectorType::get(
-      b.getInt32Ty(), bytes.getType()->getPrimitiveSizeInBits() / 32);
-  Value *word = b.CreateExtractElement(b.CreateBitCast(&bytes, words), number);
+  Value *word = b.CreateExtractElement(toWords(b, &bytes), number);
   // LLVM cannot see through this, and so does not go back to the vector.
   return b.CreateIntrinsic(llvm::Intrinsic::nvvm_move_i32, word);
 }
@@ -70,8 +75,19 @@ void mlir::tally::takeBytesFromWords(llvm::Function &function) {
   }
 }
 
-/// Gives the byte that `op` widens, or null.
-static Value *matchFloat8(Instruction &op) {
+// These give the byte that `op` widens, or null.
+
+static Value *matchE5M2(Instruction &op) {
+  using namespace llvm::PatternMatch;
+  Value *byte = nullptr;
+  bool isWidening = match(&op, m_FPExt(m_BitCast(m_Shl(m_SExt(m_Value(byte)),
+                                                       m_SpecificInt(8))))) &&
+                    byte->getType()->isIntegerTy(8) &&
+                    op.getOperand(0)->getType()->isHalfTy();
+  return isWidening ? byte : nullptr;
+}
+
+static Value *matchE4M3(Instruction &op) {
   using namespace llvm::PatternMatch;
   Value *bits = nullptr, *byte = nullptr;
   auto carry = m_And(m_Add(m_Deferred(bits), m_SpecificInt(1 << 7)),
@@ -85,7 +101,8 @@ static Value *matchFloat8(Instruction &op) {
   return isWidening ? byte : nullptr;
 }
 
-static Value *widenToHalf(IRBuilder<> &b, Value *byte) {
+static Value *widenToHalf(IRBuilder<> &b, Value *byte,
+                          llvm::Intrinsic::ID widenPair) {
   unsigned slot = 0;
   Value *pair = byte;
   if (isByteOfWords(*byte)) {
@@ -96,15 +113,40 @@ static Value *widenToHalf(IRBuilder<> &b, Value *byte) {
         b.getInt16Ty(), vector->getType()->getPrimitiveSizeInBits() / 16);
     pair = b.CreateExtractElement(b.CreateBitCast(vector, pairs), slot / 2);
   }
-  Value *halves = b.CreateIntrinsic(llvm::Intrinsic::nvvm_e4m3x2_to_f16x2_rn,
-                                    b.CreateZExt(pair, b.getInt16Ty()));
+  Value *halves =
+      b.CreateIntrinsic(widenPair, b.CreateZExt(pair, b.getInt16Ty()));
   return b.CreateExtractElement(halves, slot % 2);
 }
 
 void mlir::tally::widenFloat8Natively(llvm::Function &function) {
-  for (Instruction &op : instructions(function))
-    if (llvm::Value *byte = matchFloat8(op)) {
+  for (Instruction &op : instructions(function)) {
+    auto widen = [&](llvm::Value *byte, llvm::Intrinsic::ID widenPair) {
       IRBuilder<> b(&op);
-      op.replaceAllUsesWith(b.CreateFPExt(widenToHalf(b, byte), op.getType()));
-    }
+      op.replaceAllUsesWith(
+          b.CreateFPExt(widenToHalf(b, byte, widenPair), op.getType()));
+    };
+    if (llvm::Value *byte = matchE4M3(op))
+      widen(byte, llvm::Intrinsic::nvvm_e4m3x2_to_f16x2_rn);
+    else if (llvm::Value *byte = matchE5M2(op))
+      widen(byte, llvm::Intrinsic::nvvm_e5m2x2_to_f16x2_rn);
+  }
+}
+
+void mlir::tally::widenHighBF16ByMask(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (Instruction &op : llvm::make_early_inc_range(instructions(function))) {
+    llvm::Value *vector = nullptr;
+    uint64_t slot = 0;
+    if (!match(&op, m_FPExt(m_ExtractElt(
+                        m_Value(vector),
+                        llvm::PatternMatch::m_ConstantInt(slot)))) ||
+        !op.getType()->isFloatTy() || !isa<llvm::LoadInst>(vector) ||
+        !vector->getType()->getScalarType()->isBFloatTy() || slot % 2 == 0)
+      continue;
+    IRBuilder<> b(&op);
+    llvm::Value *word = b.CreateExtractElement(toWords(b, vector), slot / 2);
+    op.replaceAllUsesWith(
+        b.CreateBitCast(b.CreateAnd(word, 0xFFFF0000), op.getType()));
+    op.eraseFromParent();
+  }
 }

@@ -1,5 +1,5 @@
-// Rewrites of LLVM IR that spend fewer instructions on 8-bit elements. They run
-// on scalar code, before optimisation.
+// Rewrites of LLVM IR that spend fewer instructions on narrow elements. They
+// run on scalar code.
 
 #ifndef TALLY_COMPILER_TARGETS_GPU_BYTES_H
 #define TALLY_COMPILER_TARGETS_GPU_BYTES_H
@@ -13,13 +13,17 @@ namespace mlir::tally {
 /// sm_89 has them too, but not in its oldest PTX.
 inline constexpr unsigned firstWithFloat8 = 90;
 
-/// Replaces what float8ToF32 writes for E4M3FN with the GPU's own conversion,
+/// Replaces what float8ToF32 writes with the GPU's own conversion,
 /// which takes two neighbours at once.
 void widenFloat8Natively(llvm::Function &function);
 
 /// LLVM extracts a byte of a vector before it extends or tests it, where one
 /// instruction on its word would do.
 void takeBytesFromWords(llvm::Function &function);
+
+/// Likewise for a bf16 in the high half of a word. This runs after
+/// optimisation, which may find that it need not be widened at all.
+void widenHighBF16ByMask(llvm::Function &function);
 
 } // namespace mlir::tally
 

@@ -1,4 +1,3 @@
-#include "compiler/lowering/CodeBuilder.h"
 #include "compiler/lowering/ToLLVM.h"
 #include "compiler/targets/gpu/Passes.h"
 #include "dialect/Dialect.h"
@@ -18,16 +17,6 @@ namespace mlir::tally {
 using namespace mlir;
 using namespace mlir::tally;
 
-/// For what LLVM cannot select, or only for the newest GPUs.
-static LLVM::InlineAsmOp emitInstruction(CodeBuilder &b, Type result,
-                                         ValueRange operands, StringRef text,
-                                         StringRef constraints) {
-  return LLVM::InlineAsmOp::create(
-      b, result, operands, text, constraints, /*has_side_effects=*/true,
-      /*is_align_stack=*/false, LLVM::TailCallKind::None,
-      LLVM::AsmDialectAttr(), ArrayAttr());
-}
-
 namespace {
 struct PrefetchLowering : ConvertOpToLLVMPattern<memref::PrefetchOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
@@ -38,9 +27,11 @@ struct PrefetchLowering : ConvertOpToLLVMPattern<memref::PrefetchOp> {
     Value address =
         getStridedElementPtr(rewriter, op.getLoc(), op.getMemRefType(),
                              adaptor.getMemref(), adaptor.getIndices());
-    CodeBuilder b(op.getLoc(), rewriter);
-    emitInstruction(b, Type(), address, "prefetch.global.L2 [$0];", "l");
-    rewriter.eraseOp(op);
+    // LLVM selects its own prefetch only for the newest GPUs.
+    rewriter.replaceOpWithNewOp<LLVM::InlineAsmOp>(
+        op, Type(), address, "prefetch.global.L2 [$0];", "l",
+        /*has_side_effects=*/true, /*is_align_stack=*/false,
+        LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
     return success();
   }
 };
@@ -61,37 +52,33 @@ struct VoteLowering : OpConversionPattern<VoteOp> {
   }
 };
 
-/// The first thread takes the ticket, and a barrier tells the others.
-struct ArriveLowering : OpConversionPattern<ArriveOp> {
-  using OpConversionPattern::OpConversionPattern;
+static Value toGlobalPointer(OpBuilder &b, Value address) {
+  auto type = LLVM::LLVMPointerType::get(
+      b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
+  return LLVM::IntToPtrOp::create(b, address.getLoc(), type, address);
+}
 
-  LogicalResult
-  matchAndRewrite(ArriveOp arrive, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    CodeBuilder b(arrive.getLoc(), rewriter);
-    Type i32 = b.getI32Type();
-    Value isFirst = b.equal(NVVM::ThreadIdXOp::create(b, i32), 0);
-    Value last = b.sub(adaptor.getCount(), 1);
-    // LLVM drops the ordering and the scope of an atomicrmw.
-    auto taken = emitInstruction(
-        b, i32, {isFirst, adaptor.getTicket(), last, adaptor.getCount()},
-        "@$1 atom.acq_rel.gpu.global.inc.u32 $0, [$2], $3;",
-        "=r,b,l,r,0,~{memory}");
-    Value isLast = b.resize(b.equal(taken.getRes(), last), i32);
-    Value any = NVVM::BarrierOp::create(
-                    b, i32, /*barrierId=*/Value(), /*numberOfThreads=*/Value(),
-                    NVVM::BarrierReductionAttr::get(b.getContext(),
-                                                    NVVM::BarrierReduction::OR),
-                    isLast)
-                    .getRes();
-    // A vote shows ptxas that the threads of a warp agree.
-    rewriter.replaceOp(
-        arrive,
-        NVVM::VoteSyncOp::create(b, b.getI1Type(), b.integer(i32, -1),
-                                 b.notEqual(any, 0), NVVM::VoteSyncKind::any));
-    return success();
-  }
-};
+static void makeAtomicOnDevice(auto access) {
+  access.setAlignment(sizeof(uint64_t));
+  access.setOrdering(LLVM::AtomicOrdering::monotonic);
+  access.setSyncscope("device");
+}
+
+static LogicalResult lowerAtomicLoad(AtomicLoadOp op,
+                                     PatternRewriter &rewriter) {
+  Value pointer = toGlobalPointer(rewriter, op.getAddress());
+  makeAtomicOnDevice(
+      rewriter.replaceOpWithNewOp<LLVM::LoadOp>(op, op.getType(), pointer));
+  return success();
+}
+
+static LogicalResult lowerAtomicStore(AtomicStoreOp op,
+                                      PatternRewriter &rewriter) {
+  Value pointer = toGlobalPointer(rewriter, op.getAddress());
+  makeAtomicOnDevice(
+      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(op, op.getValue(), pointer));
+  return success();
+}
 
 struct GpuToNVVMPass : mlir::tally::impl::GpuToNVVMBase<GpuToNVVMPass> {
   void runOnOperation() override {
@@ -110,7 +97,8 @@ struct GpuToNVVMPass : mlir::tally::impl::GpuToNVVMBase<GpuToNVVMPass> {
       RewritePatternSet patterns(&getContext());
       populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
       patterns.add<PrefetchLowering>(converter, /*benefit=*/2);
-      patterns.add<ArriveLowering, VoteLowering>(converter, &getContext());
+      patterns.add<VoteLowering>(converter, &getContext());
+      patterns.add(lowerAtomicLoad).add(lowerAtomicStore);
       if (failed(convertToLLVM(program.getCode(), converter,
                                std::move(patterns), target)))
         return signalPassFailure();

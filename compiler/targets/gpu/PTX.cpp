@@ -53,11 +53,7 @@ static void keepLoopsRolled(llvm::Function &function) {
 static void overlapWithOtherLaunches(llvm::Function &function) {
   llvm::IRBuilder<> b(
       &*llvm::find_if(function.getEntryBlock(), [](llvm::Instruction &op) {
-        auto *call = dyn_cast<llvm::CallInst>(&op);
-        bool isPrefetch =
-            call && call->isInlineAsm() && call->getType()->isVoidTy();
-        return op.isTerminator() || isa<llvm::LoadInst, llvm::StoreInst>(op) ||
-               (call && call->isInlineAsm() && !isPrefetch);
+        return op.isTerminator() || isa<llvm::LoadInst, llvm::StoreInst>(op);
       }));
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
@@ -89,6 +85,7 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
     takeBytesFromWords(function);
   };
   auto finish = [&](llvm::Function &function) {
+    widenHighBF16ByMask(function);
     avoidPtxasFaults(function);
     keepLoopsRolled(function);
     if (architecture >= firstWithDependentLaunches)

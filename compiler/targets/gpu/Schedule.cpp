@@ -1,5 +1,5 @@
+#include "compiler/lowering/Relay.h"
 #include "compiler/lowering/Scheduling.h"
-#include "compiler/lowering/Tickets.h"
 #include "compiler/targets/gpu/Passes.h"
 
 namespace mlir::tally {
@@ -111,6 +111,12 @@ private:
         makeLayout({{Lane, laneBits}, {Unroll, std::min(2U, access + loads)}})};
   }
 
+  bool isLight() const { return profile.cost <= 24; }
+
+  unsigned limitByRecords(unsigned groups) const {
+    return limitGroups(groups, profile.state.recordBytes);
+  }
+
   /// With this many rows, none need be cut to fill the GPU.
   bool hasRowsEnough() const {
     return rows.getLengthBits() <= leafBits ||
@@ -118,18 +124,19 @@ private:
   }
 
   /// Writing does best with many short blocks, but a block with a state must do
-  /// enough to pay for its join.
+  /// enough to pay for its join, and fp8 takes long to convert.
   bool takesOneLoad() const {
-    return profile.state.fields.empty() && !rows.isRagged() && !hasRowsEnough();
+    return profile.state.fields.empty() && !profile.hasFloat8 &&
+           !rows.isRagged() && !hasRowsEnough();
   }
 
   unsigned getBlocks() const {
     if (hasRowsEnough())
       return 1;
     bool prefersShort = profile.writes && !profile.state.isOrdered();
-    return profile.limitGroups(takesOneLoad() ? maxBlocks
-                               : prefersShort ? 65536
-                                              : 4096);
+    return limitByRecords(profile.state.fields.empty() ? maxBlocks
+                          : prefersShort               ? 65536
+                                                       : 4096);
   }
 
   /// Where a state has several fields, shuffles cost more than narrow loads.
@@ -149,35 +156,80 @@ private:
       fields.step = makeLayoutForFields();
   }
 
-  /// A lane needs many bytes to pay for the joins between lanes.
-  void lengthenForBytes(ScheduleFields &fields) const {
-    if (profile.state.isOrdered() && !profile.state.ranking &&
-        profile.state.recordBytes <= 16)
-      fields.step =
-          makeLayout({{Unroll, 4}, {Lane, 1}, {Unroll, 2}, {Lane, 4}});
+  /// A lane needs many narrow elements to pay for the joins between lanes.
+  SmallVector<Role> makeNarrowLayout(unsigned access) const {
+    unsigned exchanged = 0;
+    for (const Field &field : profile.state.getOrdered())
+      exchanged += getByteWidth(field.type);
+    bool takesTwoLeaves = access == 4 ? exchanged <= 16 : exchanged > 8;
+    if (!takesTwoLeaves)
+      return makeTreeLayout(leafBits, access);
+    return makeLayout({{Unroll, access},
+                       {Lane, laneBits - access},
+                       {Unroll, 6 - access},
+                       {Lane, access}});
+  }
+
+  void chooseStepForOneRow(ScheduleFields &fields) const {
+    const StateFields &state = profile.state;
+    unsigned access = getAccessBits(profile.widestBytes);
+    if (!hasVectors && profile.isContiguous && profile.widestBytes <= 2)
+      return loadByWords(fields);
+    if (!state.isOrdered()) {
+      // Bytes are much work for a load, so a warp makes all of its own at once.
+      if (access == 4 && isLight())
+        fields.step.push_back(Unroll);
+      return;
+    }
+    if (state.ranking)
+      return;
+    // So it does if it has little to hold, or few other warps to wait behind.
+    if (access == 2 && (state.fields.size() == 1 || !isLight()))
+      std::ranges::replace(fields.step, Loop, Unroll);
+    else if (access > 2)
+      fields.step = makeNarrowLayout(access);
   }
 
   /// Short blocks keep to one region of memory, and leave no long last wave.
+  /// But the more a state costs to join, the more a block must do.
+  unsigned getBlocksForOneRow() const {
+    if (profile.state.fields.size() > 1 || !isLight())
+      return std::max(4096U, 2048 * profile.widestBytes);
+    return profile.widestBytes == 8 && !profile.state.isOrdered() ? 16384
+                                                                  : 65536;
+  }
+
+  /// Many warps with few accesses each, as if there were no state, and one join
+  /// for them all.
+  void widenForWriting(ScheduleFields &fields) const {
+    bool isWide = profile.widestBytes >= 4;
+    fields.workers = limitWarps(isWide ? maxWarps : maxWarps / 2, profile);
+    if (isWide)
+      fields.step.pop_back();
+  }
+
   void fitToOneRow(ScheduleFields &fields) const {
+    const StateFields &state = profile.state;
     // There is one edge, so its code is best kept small.
-    if (profile.state.isOrdered())
-      fields.edge = makeLayout({{Lane, laneBits}, {Unroll, 2}, {Loop, 3}});
-    if (profile.writes || fields.workers == 1)
+    unsigned unrolled = fields.finite ? 1 : 2;
+    if (state.isOrdered())
+      fields.edge = makeLayout(
+          {{Lane, laneBits}, {Unroll, unrolled}, {Loop, 5 - unrolled}});
+    if (fields.workers == 1 || state.fields.empty())
       return;
-    if (!hasVectors && profile.isContiguous && profile.widestBytes <= 2)
-      loadByWords(fields);
-    else if (getAccessBits(profile.widestBytes) == 4)
-      lengthenForBytes(fields);
-    fields.tickets = true;
-    fields.prefetch = warpBytes;
-    fields.grain = warpBytes / profile.widestBytes;
-    if (profile.cost <= 24)
-      fields.groups = profile.limitGroups(1U << 16);
-    // A merge of its own is little code for a small state.
-    if (profile.state.recordBytes <= 8)
-      fields.crowd = 128;
-    fields.groups = std::min(
-        fields.groups, getMostGroupsWithTickets(fields.workers << laneBits));
+    if (!profile.writes) {
+      chooseStepForOneRow(fields);
+      fields.prefetch = warpBytes;
+      fields.grain = warpBytes / profile.widestBytes;
+      fields.groups = getBlocksForOneRow();
+    } else if (!state.isOrdered() && isLight() &&
+               getAccessBits(profile.widestBytes) != 0) {
+      widenForWriting(fields);
+    } else {
+      return;
+    }
+    fields.relay = true;
+    fields.groups = limitGroups(fields.groups, getRelayBytes(state));
   }
 
   /// A row gets a warp for each leaf, up to a block, and then several blocks.
@@ -213,9 +265,9 @@ private:
   /// Vectors and the low lanes take neighbouring rows. The other lanes of the
   /// block share those rows, if they are long or few lie side by side.
   ScheduleFields forColumns() const {
-    bool isLight = profile.kernelRecordBytes <= 16 && profile.kernelCost <= 24;
+    bool isSmall = profile.kernelRecordBytes <= 16 && profile.kernelCost <= 24;
     unsigned slotBits = 0;
-    if (hasVectors && isLight)
+    if (hasVectors && isSmall)
       slotBits =
           std::min({2U, rows.getColumnBits(),
                     llvm::Log2_32(runBytes / profile.kernelWidestBytes)});
@@ -226,11 +278,11 @@ private:
 
     unsigned inLine = std::min(lanes, laneBits);
     auto step = makeColumnLayout(std::min(length, leafBits), inLine,
-                                 isLight && slotBits == 0 ? 4 : 3);
+                                 isSmall && slotBits == 0 ? 4 : 3);
     step.append(lanes - inLine, Lane);
-    // Wide bundles have many states to merge, so they make one wave of blocks.
+    // Wide bundles have many states to merge, so they make few blocks.
     unsigned blocks =
-        slotBits + rowLanes > 5 ? std::min(getBlocks(), 512U) : getBlocks();
+        slotBits + rowLanes > 5 ? std::min(getBlocks(), 1024U) : getBlocks();
     return {.step = step,
             .edge = step,
             .groups = blocks,
@@ -243,13 +295,13 @@ private:
   /// if the kernel leaves it the registers. Two leaves halve the cost of the
   /// stack.
   void lengthenForMembers(SmallVector<Role> &step) const {
-    bool isLight =
+    bool hasRegisters =
         profile.cost <= 32 && profile.inputs == 1 && profile.widestBytes == 4;
     if (!profile.state.isOrdered()) {
-      step.append(isLight ? 1 : 0, Unroll);
+      step.append(hasRegisters ? 1 : 0, Unroll);
       return;
     }
-    if (isLight && hasVectors)
+    if (hasRegisters && hasVectors)
       std::ranges::replace(step, Loop, Unroll);
     step.push_back(Loop);
   }
@@ -258,7 +310,7 @@ private:
   ScheduleFields forRaggedRows() const {
     ScheduleFields fields = getWarpSteps();
     fields.rows = makeTeams(limitWarps(4, profile));
-    fields.groups = profile.limitGroups(4096);
+    fields.groups = limitByRecords(4096);
     fields.grain = 4096;
     fields.finite = profile.gainsIfFinite;
     if (rows.isList()) {
@@ -267,7 +319,7 @@ private:
       return fields;
     }
     fields.rows = makeTeams(limitWarps(2, profile));
-    fields.groups = profile.limitGroups(16384);
+    fields.groups = limitByRecords(8192);
     fields.weight = 32;
     fields.tiers = {makeLayout({{Unroll, 3}}),
                     makeLayout({{Lane, 2}, {Unroll, 3}}),

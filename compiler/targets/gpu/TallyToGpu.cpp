@@ -23,32 +23,15 @@ static MemRefType inSpace(Type memref, gpu::AddressSpace space) {
 }
 
 /// Threads pass 32 bits at a time.
-static Values splitIntoWords(CodeBuilder &b, Value value) {
-  Value bits = b.toBits(value);
-  Values words = {b.resize(bits, b.getI32Type())};
-  if (getBitWidth(bits.getType()) == 64)
-    words.push_back(b.resize(b.shr(bits, 32), b.getI32Type()));
-  return words;
-}
-
-/// Takes a value's words off the front of `words`.
-static Value joinWords(CodeBuilder &b, ArrayRef<Value> &words, Type type) {
-  Value bits = b.resize(words.consume_front(), getBitsType(type));
-  if (getBitWidth(type) == 64)
-    bits = b.bitOr(bits,
-                   b.shl(b.resize(words.consume_front(), bits.getType()), 32));
-  return b.fromBits(bits, type);
-}
-
 static Value shuffle(CodeBuilder &b, Value value, Value lane,
                      gpu::ShuffleMode mode) {
-  Values words = splitIntoWords(b, value);
+  Values words = b.splitIntoHalves(value);
   Value width = b.integer(b.getI32Type(), warpSize);
   for (Value &word : words)
     word =
         gpu::ShuffleOp::create(b, word, lane, width, mode).getShuffleResult();
   ArrayRef<Value> rest = words;
-  return joinWords(b, rest, value.getType());
+  return b.joinHalves(rest, value.getType());
 }
 
 static Value getThread(CodeBuilder &b) {
@@ -123,7 +106,7 @@ private:
          !llvm::is_contained(batch, next.getValue().getDefiningOp());
          next = dyn_cast<ExchangeOp>(next->getNextNode())) {
       batch.push_back(next);
-      words.append(splitIntoWords(b, next.getValue()));
+      words.append(b.splitIntoHalves(next.getValue()));
     }
 
     unsigned count = threads.lanes * threads.workers;
@@ -141,7 +124,7 @@ private:
 
     ArrayRef<Value> rest = words;
     for (ExchangeOp exchange : batch)
-      replace(exchange, joinWords(b, rest, exchange.getType()));
+      replace(exchange, b.joinHalves(rest, exchange.getType()));
   }
 
   void lower(Operation *op) {

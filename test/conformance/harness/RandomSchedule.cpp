@@ -135,9 +135,8 @@ std::string conformance::randomSchedule(Random &random,
     text += randomTiers(random, needs.isGpu, stepBits);
   if (needs.kind != RowKind::Grid)
     addPower(", weight = ", random.between(0, 9));
-  for (const char *flag : {", finite = true", ", tickets = true"})
+  for (const char *flag : {", finite = true", ", relay = true"})
     if (random.oneIn(2))
       text += flag;
-  addPower(", crowd = ", random.between(0, 3));
   return text + ">";
 }

@@ -13,7 +13,7 @@ static std::vector<std::string> fixedSchedules(const tally::Device &device) {
   return {
       "#tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2], "
       "edge = [lane 5, unroll 3, loop 2], workers = 2, groups = 2048, "
-      "prefetch = 4096, finite = true, tickets = true, crowd = 4>",
+      "prefetch = 4096, finite = true, relay = true>",
       "#tally.schedule<step = [unroll 1, loop 2, lane 5, unroll 1, loop 2], "
       "edge = [loop 5, lane 5], workers = 4, groups = 64>"};
 }

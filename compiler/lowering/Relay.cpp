@@ -1,0 +1,163 @@
+// A state travels in cells of 64 bits: 32 of its own, and a mark that they have
+// come. One access moves both, so neither side needs a fence.
+
+#include "compiler/lowering/Relay.h"
+
+using namespace mlir;
+using namespace mlir::tally;
+
+static constexpr int64_t cellBytes = sizeof(uint64_t);
+static constexpr unsigned markBit = 32;
+
+bool mlir::tally::usesRelay(SweepOp sweep) {
+  RowsAttr rows = sweep.getParentOp<KernelOp>().getRowsOrFlat();
+  ScheduleAttr schedule = sweep.getScheduleAttr();
+  return schedule.getRelay() && schedule.getWorkers() > 1 &&
+         sweep.getPartial() && !rows.isRagged() && rows.getRowRank() == 0;
+}
+
+unsigned mlir::tally::getRelayBytes(const StateFields &state) {
+  unsigned cells = 0;
+  for (const Field &field : state.fields)
+    cells += llvm::divideCeil(getBitWidth(field.type), markBit);
+  return cells * cellBytes;
+}
+
+static void post(CodeBuilder &b, Value address, ValueRange state) {
+  for (Value field : state)
+    for (Value half : b.splitIntoHalves(field)) {
+      Value cell =
+          b.bitOr(b.resize(half, b.getI64Type()), int64_t(1) << markBit);
+      AtomicStoreOp::create(b, cell, address);
+      address = b.add(address, cellBytes);
+    }
+}
+
+/// Where `isWanted`, waits for a state and clears its cells. Other threads get
+/// the state of no elements.
+static Values collect(CodeBuilder &b, const StateFields &state, Value address,
+                      Value isWanted) {
+  Values addresses;
+  for (int64_t offset = 0; offset < getRelayBytes(state); offset += cellBytes)
+    addresses.push_back(b.add(address, offset));
+
+  Type i32 = b.getI32Type();
+  // The halves, and then whether all of them have come.
+  Values unwanted(addresses.size() + 1, b.integer(i32, 1));
+  Values halves = b.repeat(unwanted, [&](ValueRange) {
+    Values loaded = b.when(isWanted, unwanted, [&] {
+      Values parts;
+      Value marks = unwanted.back();
+      for (Value at : addresses) {
+        Value cell = AtomicLoadOp::create(b, at);
+        parts.push_back(b.resize(cell, i32));
+        marks = b.bitAnd(marks, b.resize(b.shr(cell, markBit), i32));
+      }
+      parts.push_back(marks);
+      return parts;
+    });
+    // Lanes leave together, so ptxas needs no code for a warp that has parted.
+    Value waiting = VoteOp::create(b, b.equal(loaded.back(), 0));
+    return std::pair(b.notEqual(waiting, 0), loaded);
+  });
+
+  return b.when(isWanted, getEmptyState(b, state), [&] {
+    for (Value at : addresses)
+      AtomicStoreOp::create(b, b.word(0), at);
+    ArrayRef<Value> rest = halves;
+    return llvm::map_to_vector(state.fields, [&](const Field &field) {
+      return b.joinHalves(rest, field.type);
+    });
+  });
+}
+
+namespace {
+/// What a group brings to a level. `group` and `groups` are i32.
+struct Level {
+  static Level of(ValueRange values) {
+    return {values[0],
+            values[1],
+            values[2],
+            {values.drop_front(5), values[3], values[4]}};
+  }
+  Values getValues() const {
+    Values values = {group, groups, cells, held.spacing, held.end};
+    values.append(held.fields);
+    return values;
+  }
+
+  Value group, groups;
+  /// The address at which the level's groups post.
+  Value cells;
+  ThreadStates held;
+};
+} // namespace
+
+/// The group's own states, or its run of those at StatesIn.
+static ThreadStates loadFirstStates(GroupFunction &function, Team &team,
+                                    const StateFields &state,
+                                    const ThreadStates &own, Value group) {
+  CodeBuilder &b = function.b;
+  unsigned run = function.getShape().getThreads();
+  Value count = b.resize(function.query(Fact::StateCount), b.getI32Type());
+  Value first = b.mul(group, run), mine = b.add(first, team.getThread());
+  Arrays records = function.getRecords(state, function.query(Fact::StatesIn));
+  Values loaded = b.when(b.less(mine, count), own.fields, [&] {
+    return loadEach(b, records, b.resize(mine, b.getI64Type()));
+  });
+  Value isOwn = b.equal(count, 0);
+  return {loaded, b.select(isOwn, own.spacing, 1),
+          b.select(isOwn, own.end, b.min(b.sub(count, first), run))};
+}
+
+void mlir::tally::relayStates(GroupFunction &function, Team &team,
+                              const Source &source, const ThreadStates &own,
+                              Value stateOut,
+                              function_ref<void(ValueRange)> finish) {
+  CodeBuilder &b = function.b;
+  const StateFields &fields = source.state;
+  unsigned run = function.getShape().getThreads();
+  unsigned runBits = llvm::Log2_32(run);
+  Type i32 = b.getI32Type();
+  auto keep = [&](ValueRange state) {
+    b.when(b.equal(stateOut, 0), [&] { finish(state); });
+    b.when(b.notEqual(stateOut, 0), [&] {
+      storeEach(b, function.getRecords(fields, stateOut), b.word(0), state);
+    });
+  };
+
+  Value id = b.resize(IdOp::create(b, Unit::Group), i32);
+  Level lowest{id, b.resize(function.query(Size::Chunks), i32),
+               function.query(Size::Relay),
+               loadFirstStates(function, team, fields, own, id)};
+  b.repeat(lowest.getValues(), [&](ValueRange now) {
+    Level level = Level::of(now);
+    auto cellsOf = [&](Value group) {
+      return b.add(level.cells, b.mul(b.resize(group, b.getI64Type()),
+                                      getRelayBytes(fields)));
+    };
+    Values state = team.joinThreads(source, level.held);
+    Value isTop = b.equal(level.groups, 1), isBelow = b.bitXor(isTop, 1);
+    team.whenLeader([&] {
+      b.when(isBelow, [&] { post(b, cellsOf(level.group), state); });
+      b.when(isTop, [&] { keep(state); });
+    });
+
+    Value first = b.bitAnd(level.group, -int64_t(run));
+    Value count = b.min(b.sub(level.groups, first), run);
+    Value goesOn =
+        b.bitAnd(isBelow, b.equal(b.add(level.group, 1), b.add(first, count)));
+    Values collected = b.when(goesOn, state, [&] {
+      // The next join uses the same shared memory.
+      team.synchronize();
+      Value thread = team.getThread();
+      return collect(b, fields, cellsOf(b.add(first, thread)),
+                     b.less(thread, count));
+    });
+    Level next{b.shr(level.group, runBits),
+               b.shr(b.add(level.groups, run - 1), runBits),
+               cellsOf(level.groups),
+               {collected, b.integer(i32, 1), count}};
+    return std::pair(goesOn, next.getValues());
+  });
+}
