@@ -42,8 +42,10 @@ Expr library::computeNorm(const Expr &x, DType element) {
                                     ? Scales{0x1p-60, 0x1p87, 0x1p-100}
                                     : Scales{0x1p-500, 0x1p570, 0x1p-700};
   Expr larger = x * up;
-  // Elements under 1 do not count here, and as subnormals they would be slow.
-  Expr smaller = maximum(abs(x), 1) * down;
+  // Small elements do not count here. They become exact zeros, because a square
+  // that underflows is slow on a CPU.
+  constexpr double negligible = 0x1p16;
+  Expr smaller = fma(maximum(abs(x), negligible), down, -negligible * down);
   Expr ofLarger = sqrt(sum(larger * larger)) / up;
   Expr ofSmaller = sqrt(sum(smaller * smaller)) / down;
   return select(isInf(plain), ofSmaller,
