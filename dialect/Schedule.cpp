@@ -98,7 +98,8 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
                                    unsigned groups, unsigned grain,
                                    unsigned /*prefetch*/, ArrayRef<Role> rows,
                                    ArrayRef<LayoutAttr> tiers, unsigned weight,
-                                   bool /*finite*/, bool /*relay*/) {
+                                   bool /*finite*/, bool /*relay*/,
+                                   unsigned streams, unsigned /*bypass*/) {
   if (failed(verifyStep(emitError, step, rows)) ||
       failed(verifyStep(emitError, edge, rows)))
     return failure();
@@ -121,7 +122,8 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
   for (auto [name, value] : {std::pair("workers", workers),
                              {"groups", groups},
                              {"grain", grain},
-                             {"weight", weight}})
+                             {"weight", weight},
+                             {"streams", streams}})
     if (!llvm::isPowerOf2_32(value))
       return emitError() << name << " must be a power of two, not " << value;
   return success();

@@ -75,6 +75,11 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     ahead of their accesses. A worker with lanes asks for that many bytes before
     an edge. With `relay`, the first groups ask as soon as they start.
 
+    If the order of joins does not matter, a worker cuts its elements into
+    `streams` parts, and takes a step from each in turn. If `bypass` is not 0,
+    steps with vectors store past the cache, where a call on one dense row writes
+    that many bytes to an array that it does not read.
+
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, edges take its elements again. This
     is left out where the sweep writes a row, or a worker takes several at once.
@@ -100,7 +105,9 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     Tally_LayoutsParameter:$tiers,
     Tally_Defaulted<"unsigned", "1">:$weight,
     Tally_Defaulted<"bool", "false">:$finite,
-    DefaultValuedParameter<"bool", "false">:$relay);
+    Tally_Defaulted<"bool", "false">:$relay,
+    Tally_Defaulted<"unsigned", "1">:$streams,
+    DefaultValuedParameter<"unsigned", "0">:$bypass);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

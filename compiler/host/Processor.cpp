@@ -14,9 +14,12 @@ unsigned Processor::getVectorBytes() const {
 }
 
 /// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
-/// does better left alone.
-unsigned Processor::getPrefetchDistance() const {
-  return name.starts_with("znver") ? 0 : 4096;
+/// mostly does better left alone, with several streams to follow, and with no
+/// reads of what is too large for its cache and will only be written.
+MemoryHabits Processor::getMemoryHabits() const {
+  if (name.starts_with("znver"))
+    return {.prefetchWhenBusy = 1024, .streams = 4, .bypass = 32 << 20};
+  return {.prefetch = 4096, .prefetchWhenBusy = 4096};
 }
 
 std::string Processor::describe() const { return name + " " + featureFlags; }

@@ -7,13 +7,21 @@
 
 namespace mlir::tally {
 
+/// What gets the most from a processor's memory. See `#tally.schedule`.
+struct MemoryHabits {
+  unsigned prefetch = 0;
+  /// For a sweep whose joins keep it from loading far ahead.
+  unsigned prefetchWhenBusy = 0;
+  unsigned streams = 1;
+  unsigned bypass = 0;
+};
+
 /// What host code is generated for, by LLVM's names.
 struct Processor {
   /// Bytes in the widest vector register.
   unsigned getVectorBytes() const;
 
-  /// How many bytes ahead of a sweep to prefetch, or 0.
-  unsigned getPrefetchDistance() const;
+  MemoryHabits getMemoryHabits() const;
 
   /// All that tells this processor from another.
   std::string describe() const;

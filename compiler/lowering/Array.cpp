@@ -11,6 +11,8 @@ using namespace mlir::tally;
 /// More slots than this are moved one by one in a loop.
 static constexpr unsigned maxUnrolledSlots = 16;
 static constexpr unsigned wordBytes = 4;
+/// A store past the cache needs this size and alignment.
+static constexpr unsigned bypassBytes = 16;
 
 Type mlir::tally::getStoredType(Type element) {
   return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
@@ -77,6 +79,18 @@ Array Array::acrossRows(unsigned count, Value bytesApart) const {
 Array Array::onlyIf(Value holds) const {
   Array array = *this;
   array.condition = holds;
+  return array;
+}
+
+Array Array::bypassingCache(CodeBuilder &b, Value count, unsigned leastBytes,
+                            ArrayRef<Array> inputs) const {
+  Value holds = b.bitAnd(
+      b.less(b.word(leastBytes), b.add(b.mul(count, getByteWidth(element)), 1)),
+      b.equal(b.bitAnd(address, bypassBytes - 1), 0));
+  for (const Array &input : inputs)
+    holds = b.bitAnd(holds, b.notEqual(address, input.address));
+  Array array = *this;
+  array.bypassesCache = holds;
   return array;
 }
 
@@ -175,7 +189,15 @@ void Array::storeAt(CodeBuilder &b, Place place, Value value,
                                   align);
     return Values();
   };
-  if (!mask)
+  auto storePastCache = [&] {
+    vector::StoreOp::create(b, value, place.memref, place.position,
+                            /*nontemporal=*/true, llvm::Align(bypassBytes));
+    return Values();
+  };
+  if (!mask && bypassesCache &&
+      slots * getByteWidth(value.getType()) >= bypassBytes)
+    b.choose(bypassesCache, storePastCache, storeAll);
+  else if (!mask)
     storeAll();
   else if (!isMaskSlow(value.getType()))
     storeSome();

@@ -37,6 +37,11 @@ public:
   Array acrossRows(unsigned rows, Value stride) const;
   /// Stores only where `condition` holds: an i1, or one for each row.
   Array onlyIf(Value condition) const;
+  /// Stores whole vectors past the cache, if `count` elements take `leastBytes`
+  /// and the array is aligned and none of `inputs`. Only for arrays made by
+  /// `at`.
+  Array bypassingCache(CodeBuilder &b, Value count, unsigned leastBytes,
+                       ArrayRef<Array> inputs) const;
   /// The elements from `start` on.
   Array from(CodeBuilder &b, Value start) const;
 
@@ -82,6 +87,8 @@ private:
   /// Added to every index, or null.
   Value skipped;
   Value condition;
+  /// An i1, or null for never.
+  Value bypassesCache;
   unsigned rows = 1;
 
   /// Null only if the array was made of a memref.

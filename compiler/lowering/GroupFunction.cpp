@@ -70,6 +70,10 @@ Source GroupFunction::getSource(SweepOp sweep) {
   prepareScalars(sweep.getCombiner());
 
   RowsAttr rows = kernel.getRowsOrFlat();
+  if (unsigned bytes = sweep.getScheduleAttr().getBypass();
+      bytes != 0 && rows.isFlat())
+    for (Array &output : outputs)
+      output = output.bypassingCache(b, query(Fact::Count), bytes, inputs);
   Source source = Source::ofRow(sweep, inputs, outputs, b.word(0));
   source.storage = storage;
   source.granule = operands.getGranule();

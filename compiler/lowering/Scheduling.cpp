@@ -72,7 +72,12 @@ SweepProfile::SweepProfile(SweepOp sweep)
       widestBytes = std::max(widestBytes, getByteWidth(row));
       hasFloat8 |= isFloat8(row);
     }
-  describeKernel(*this, sweep.getParentOp<KernelOp>());
+  auto kernel = sweep.getParentOp<KernelOp>();
+  for (Value row : sweep.getOutputs()) {
+    Attribute result = kernel.getOutputs()[row.use_begin()->getOperandNumber()];
+    writesApart |= !cast<ParameterAttr>(result).getInPlace();
+  }
+  describeKernel(*this, kernel);
 }
 
 unsigned mlir::tally::limitGroups(unsigned wanted, unsigned bytesEach) {
@@ -108,7 +113,8 @@ ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
     return LayoutAttr::get(context, tier);
   });
   return ScheduleAttr::get(context, step, edge, workers, groups, grain,
-                           prefetch, rows, layouts, weight, finite, relay);
+                           prefetch, rows, layouts, weight, finite, relay,
+                           streams, bypass);
 }
 
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {

@@ -19,6 +19,8 @@ struct SweepProfile {
   unsigned widestBytes = 1;
   unsigned inputs;
   bool writes;
+  /// Whether it writes a row that is not declared to be in place.
+  bool writesApart = false;
   bool hasFloat8 = false;
   /// Ops for each element, its join included.
   unsigned cost = 0;
@@ -63,6 +65,8 @@ struct ScheduleFields {
   unsigned weight = 1;
   bool finite = false;
   bool relay = false;
+  unsigned streams = 1;
+  unsigned bypass = 0;
 };
 
 /// A step of `bits` bits for a lane that reads one element of its own rows at a

@@ -116,6 +116,20 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
   return b.when(b.equal(tried.back(), 0), tried, emitEdge);
 }
 
+/// Where a worker goes once it has come as far as `position`, so that its steps
+/// take turns among the streams. What does not divide evenly comes last.
+static Value dealToStreams(CodeBuilder &b, ScheduleAttr schedule, Value begin,
+                           Value end, Value position) {
+  unsigned stepBits = schedule.getStep().size();
+  unsigned turnBits = stepBits + llvm::Log2_32(schedule.getStreams());
+  Value turns = b.shr(b.sub(end, begin), turnBits);
+  Value offset = b.sub(position, begin), turn = b.shr(offset, turnBits);
+  Value stream = b.bitAnd(b.shr(offset, stepBits), schedule.getStreams() - 1);
+  Value dealt = b.add(b.shl(b.add(b.mul(stream, turns), turn), stepBits),
+                      b.bitAnd(offset, (1 << stepBits) - 1));
+  return b.select(b.less(turn, turns), b.add(begin, dealt), position);
+}
+
 Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
                         Value begin, Value end, Value count) {
   auto countUnits = [&](Value position) {
@@ -128,7 +142,10 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
       carried, [&](ValueRange now) { return b.less(now.back(), end); },
       [&](ValueRange now) {
         Value start = now.back();
-        Values step = emitNextStep(source, schedule, start, end, count);
+        Value place = schedule.getStreams() > 1 && !source.state.isOrdered()
+                          ? dealToStreams(b, schedule, begin, end, start)
+                          : start;
+        Values step = emitNextStep(source, schedule, place, end, count);
         Value next = b.add(start, step.pop_back_val());
         SplitState state = split(source.state, step);
         state.unordered = source.state.joinUnordered(

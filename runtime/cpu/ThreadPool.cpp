@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include <xmmintrin.h>
+
 namespace tally {
 namespace {
 
@@ -20,6 +22,8 @@ struct Job {
     DefaultFloatingPoint environment;
     for (uint64_t group = next++; group < groups; group = next++)
       task(group);
+    // Stores past the cache are not ordered with others.
+    _mm_sfence();
   }
 
   const ThreadPool::Task &task;

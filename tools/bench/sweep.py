@@ -37,8 +37,8 @@ ROUNDS: dict[str, list[dict[str, tuple[Any, ...]]]] = {
     ],
     "cpu": [
         {"finite": BOOLEANS, "prefetch": (0, 1024, 4096)},
-        {"groups": (16, 256, 1024)},
-        {"grain": (1 << 15, 1 << 20)},
+        {"groups": (16, 256, 1024), "streams": (1, 4)},
+        {"grain": (1 << 15, 1 << 20), "bypass": (0, 32 << 20)},
     ],
 }
 

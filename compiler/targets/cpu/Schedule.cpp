@@ -22,8 +22,8 @@ namespace {
 
 class CpuScheduler : public Scheduler {
 public:
-  CpuScheduler(unsigned vectorBytes, unsigned prefetch, Alignment alignment)
-      : vectorBytes(vectorBytes), prefetch(prefetch), alignment(alignment) {}
+  CpuScheduler(unsigned vectorBytes, MemoryHabits habits, Alignment alignment)
+      : vectorBytes(vectorBytes), habits(habits), alignment(alignment) {}
 
 private:
   ScheduleAttr scheduleSweep(MLIRContext *context,
@@ -58,6 +58,25 @@ private:
                      profile.rows.getLengthBits()});
   }
 
+  /// Each loop of the tree moves the state through memory, so even a heavy
+  /// kernel unrolls a little.
+  static unsigned getUnrolledLines(const SweepProfile &profile, bool isCheap) {
+    if (!isCheap)
+      return 1;
+    if (profile.cost > 24)
+      return profile.state.isOrdered() && !profile.writes ? 2 : 1;
+    return profile.writes ? 2 : 3;
+  }
+
+  void suitMemory(ScheduleFields &fields, const SweepProfile &profile) const {
+    if (profile.writesApart)
+      fields.bypass = habits.bypass;
+    else if (profile.state.getOrdered().size() > 1)
+      fields.prefetch = habits.prefetchWhenBusy;
+    else if (!profile.state.isOrdered() && profile.inputs == 1)
+      fields.streams = habits.streams;
+  }
+
   /// Memory is read in order, which the hardware's prefetcher needs.
   ScheduleFields forRows(const SweepProfile &profile) const {
     RowsAttr rows = profile.rows;
@@ -74,25 +93,28 @@ private:
                             {Unroll, edgeInLine},
                             {Loop, edgeBits - slots - edgeInLine}});
     if (rows.getLengthBits() <= leafBits)
-      return {.step = edge, .edge = edge, .prefetch = prefetch};
+      return {.step = edge, .edge = edge, .prefetch = habits.prefetch};
     // One row has one edge, which is best kept small.
     if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
-    unsigned unrolled = inLine + (profile.cost > 24 || !isCheap ? 1
-                                  : profile.writes              ? 2
-                                                                : 3);
-    // Loops spread the cost of joining a vector's slots, which a sweep that
-    // writes can afford at every step.
-    unsigned stepBits =
-        isOrdered ? leafBits : slots + (profile.writes ? unrolled : 6);
-    ScheduleFields fields{.step =
-                              makeLayout({{Vector, slots},
-                                          {Unroll, unrolled},
-                                          {Loop, stepBits - slots - unrolled}}),
+    ScheduleFields fields{.step = {},
                           .edge = edge,
-                          .prefetch = prefetch,
+                          .prefetch = habits.prefetch,
                           .finite = profile.gainsIfFinite};
+    if (rows.isFlat())
+      suitMemory(fields, profile);
+
+    unsigned unrolled = inLine + getUnrolledLines(profile, isCheap);
+    // Loops spread the cost of joining a vector's slots, which a sweep that
+    // writes can afford at every step. Streams must take short turns.
+    unsigned stepBits = isOrdered            ? leafBits
+                        : profile.writes     ? slots + unrolled
+                        : fields.streams > 1 ? slots + 4
+                                             : slots + 6;
+    fields.step = makeLayout({{Vector, slots},
+                              {Unroll, unrolled},
+                              {Loop, stepBits - slots - unrolled}});
     if (rows.getKind() == RowKind::Segments && isCheap)
       fields.tiers = {makeLayout({{Vector, 3}})};
     return fields;
@@ -125,7 +147,7 @@ private:
   }
 
   unsigned vectorBytes;
-  unsigned prefetch;
+  MemoryHabits habits;
   Alignment alignment;
 };
 
@@ -140,7 +162,7 @@ struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
           << bytes;
       return signalPassFailure();
     }
-    if (failed(CpuScheduler(bytes, getHost().getPrefetchDistance(), alignment)
+    if (failed(CpuScheduler(bytes, getHost().getMemoryHabits(), alignment)
                    .run(getOperation(), schedule)))
       signalPassFailure();
   }

@@ -138,5 +138,7 @@ std::string conformance::randomSchedule(Random &random,
   for (const char *flag : {", finite = true", ", relay = true"})
     if (random.oneIn(2))
       text += flag;
+  addPower(", streams = ", random.oneIn(2) ? random.between(1, 3) : 0);
+  addPower(", bypass = ", random.oneIn(2) ? random.between(1, 12) : 0);
   return text + ">";
 }

@@ -6,10 +6,11 @@ using namespace conformance;
 
 static std::vector<std::string> fixedSchedules(const tally::Device &device) {
   if (device.isHost())
-    return {"#tally.schedule<step = [vector 3, unroll 3, loop 4], "
-            "edge = [loop 10], groups = 2, finite = true>",
-            "#tally.schedule<step = [vector 2, loop 3, unroll 2, loop 4], "
-            "edge = [loop 10], groups = 64>"};
+    return {
+        "#tally.schedule<step = [vector 3, unroll 3, loop 4], "
+        "edge = [loop 10], groups = 2, finite = true, streams = 4, bypass = 1>",
+        "#tally.schedule<step = [vector 2, loop 3, unroll 2, loop 4], "
+        "edge = [loop 10], groups = 64>"};
   return {
       "#tally.schedule<step = [unroll 2, lane 3, unroll 3, lane 2], "
       "edge = [lane 5, unroll 3, loop 2], workers = 2, groups = 2048, "
