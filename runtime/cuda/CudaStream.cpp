@@ -149,7 +149,7 @@ void CudaStream::synchronize() {
 }
 
 bool CudaStream::needsWait() {
-  if (resources.graphsUseStatus || resources.sharedStatus.isSet())
+  if (resources.statusToken.use_count() > 1 || resources.sharedStatus.isSet())
     return true;
   Context::Current current(resources.context);
   return hasCapture() || queues.lock(handle)->needsWait();
@@ -265,10 +265,9 @@ void CudaStream::enqueueInGraph(const Submission &submission) {
                       resources.sharedStatus.address(),
                       relay ? relay->address : 0};
   evaluate(submission, workspace);
-  if (submission.usesStatus)
-    resources.graphsUseStatus = true;
   giveToGraph(driver, capture.graph,
-              {scratch, relay, staging, codeOf(submission)});
+              {scratch, relay, staging, codeOf(submission),
+               submission.usesStatus ? resources.statusToken : nullptr});
   if (staging) {
     std::memcpy(staging->pointer(), table.data(), table.size());
     driver.check(driver.memcpyHtoDAsync(workspace.table, staging->pointer(),

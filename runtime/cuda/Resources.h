@@ -45,8 +45,8 @@ struct Resources {
   /// For graphs, which may be replayed on any stream. Any stream's wait reads
   /// it.
   StatusWord sharedStatus{pinned};
-  /// Whether any captured code can set it.
-  std::atomic<bool> graphsUseStatus = false;
+  /// Each graph that can set it holds a copy.
+  const std::shared_ptr<const void> statusToken = std::make_shared<char>();
   /// For the results of one fetch at a time, which then need not ask the pool.
   BlockPool::Loan resultWords = pinned.borrow(0);
   std::atomic_flag areResultWordsLent;

@@ -203,6 +203,7 @@ TEST_F(FakeFetch, WaitsIfThereMayBeWrongOffsetsToReport) {
   EXPECT_TRUE(waitsFor(1));
   EXPECT_TRUE(waitsFor(1));
   driver.destroyGraphs();
+  EXPECT_FALSE(waitsFor(1));
 }
 
 TEST_F(FakeFetch, TwoAtOnceHaveWordsOfTheirOwn) {
