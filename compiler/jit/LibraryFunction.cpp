@@ -33,8 +33,8 @@ static std::atomic<const Kernel *> *findSlot(std::string_view name, DType dtype,
     return nullptr;
   for (Family &family : families)
     if (family.name == name)
-      return &family.kernels[size_t(dtype)]
-                            [accumulator ? size_t(*accumulator) : dtypes.size()];
+      return &family.kernels[size_t(dtype)][accumulator ? size_t(*accumulator)
+                                                        : dtypes.size()];
   return nullptr;
 }
 
@@ -48,7 +48,8 @@ build(std::string_view name, DType dtype, std::optional<DType> accumulator) {
   auto built = std::make_unique<Kernel>(
       Kernel::fromLibrary(std::string(name), dtype, accumulator));
   const Kernel *kept = nullptr;
-  if (findSlot(name, dtype, accumulator)->compare_exchange_strong(kept, built.get()))
+  if (findSlot(name, dtype, accumulator)
+          ->compare_exchange_strong(kept, built.get()))
     return *built.release();
   return *kept;
 }

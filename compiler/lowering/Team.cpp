@@ -15,6 +15,9 @@ static constexpr unsigned voters = 32;
 
 unsigned mlir::tally::getSharedBytesPerWorker(const StateFields &state) {
   unsigned bytes = state.recordBytes;
+  for (const Field &field : state.fields)
+    if (field.encoding == Encoding::Widened)
+      bytes += getByteWidth(field.getEncodedType()) - getByteWidth(field.type);
   for (const Field &field : state.getOrdered())
     bytes += stackLevels * getByteWidth(field.type);
   return bytes;

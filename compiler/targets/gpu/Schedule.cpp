@@ -183,7 +183,7 @@ private:
     }
     if (state.ranking)
       return;
-    // So it does if it has little to hold, or few other warps to wait behind.
+    // A light state has registers for more loads, and a heavy one few warps.
     if (access == 2 && (state.fields.size() == 1 || !isLight()))
       std::ranges::replace(fields.step, Loop, Unroll);
     else if (access > 2)
