@@ -26,7 +26,7 @@ static void keepLargest(MPI_Comm comm, std::span<float> data) {
                 comm);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
   MPI_Init(&argc, &argv);
   int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -48,4 +48,7 @@ int main(int argc, char **argv) {
     std::printf("sum %.9g, largest terms %g and %g\n", total, peaks[0],
                 peaks[1]);
   MPI_Finalize();
+} catch (const std::exception &error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return MPI_Abort(MPI_COMM_WORLD, 1);
 }

@@ -14,6 +14,7 @@ using namespace tally;
 
 static std::vector<std::string> programs(unsigned count, Types types) {
   std::vector<std::string> texts;
+  texts.reserve(count);
   for (unsigned seed = 0; seed < count; ++seed)
     texts.push_back(randomProgram(seed, types).text);
   return texts;

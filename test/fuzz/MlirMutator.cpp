@@ -92,6 +92,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maxSize,
     return change >= ReplaceOne && word != pieces.end() ? word : start;
   };
   auto at = pick();
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): *at changes.
   std::string old = *at;
   if (change == Erase) {
     pieces.erase(at,

@@ -69,6 +69,7 @@ TEST(Evaluate, OnlyWhatUsesTheWorkspaceWaitsForIt) {
 TEST(Evaluate, NothingStaleIsKeptFromEarlierCalls) {
   // More than a thread keeps values for.
   std::vector<Evaluator> evaluators;
+  evaluators.reserve(40);
   for (uint64_t factor = 0; factor < 40; ++factor)
     evaluators.emplace_back(std::vector<Term>{{Count},
                                               {First},

@@ -30,6 +30,7 @@ void conformance::fill(Scene &scene, Random &random,
   const std::vector<Parameter> &arguments = scene.signature.arguments;
   std::string seed = std::to_string(random.bits());
   std::vector<Random> sources;
+  sources.reserve(arguments.size());
   for (const Parameter &argument : arguments)
     sources.emplace_back(argument.name + " " + seed);
   // One NaN in a scalar would hide every error in its row.

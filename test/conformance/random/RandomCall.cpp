@@ -20,7 +20,7 @@ static std::vector<Parameter> tensorsOf(const Signature &signature) {
 
 template <typename T>
 static T dealt(const std::map<std::string, std::vector<T>> &all,
-               const std::string &name, size_t member, T otherwise) {
+               const std::string &name, size_t member, const T &otherwise) {
   auto found = all.find(name);
   return found == all.end() ? otherwise
                             : found->second[member % found->second.size()];
