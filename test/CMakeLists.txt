@@ -11,6 +11,11 @@ endif()
 
 add_subdirectory(api)
 add_subdirectory(conformance)
+if(TALLY_FUZZ)
+  # The compiler's precompiled header is only for code that counts branches.
+  set_target_properties(TallyInterpreter TallyTestIR PROPERTIES
+    DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 add_subdirectory(deployment)
 add_subdirectory(mpi)
 add_subdirectory(unit)
