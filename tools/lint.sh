@@ -13,11 +13,13 @@ check() {
 }
 
 mapfile -t cxx < <(find "${folders[@]}" -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu')
+# By name, since the build also compiles nanobind's sources.
+mapfile -t sources < <(find "${folders[@]}" -name '*.cpp')
 PATH=$PWD/build/venv/bin:$PATH
 
 check clang-format-22 --dry-run --Werror "${cxx[@]}"
 check ruff format --check "${folders[@]}"
 check ruff check "${folders[@]}"
 check mypy
-check run-clang-tidy-22 -p build -j "$(nproc)" -quiet '\.cpp$'
+check run-clang-tidy-22 -p build -j "$(nproc)" -quiet "${sources[@]}"
 exit $status
