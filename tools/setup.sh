@@ -14,17 +14,33 @@ test_packages=(ca-certificates git libopenmpi-dev openmpi-bin python3-dev python
 venv=build/venv
 requirements=tools/setup-requirements.txt
 
+sudo=()
+((EUID == 0)) || sudo=(sudo)
+
+# Debian 12 has LLVM 22 only among its security updates, which an installer
+# turns on and debootstrap does not.
+add_security_updates() {
+  local list=/etc/apt/sources.list.d/bookworm-security.list
+  echo "Adding Debian's security updates, for LLVM 22: $list"
+  echo 'deb http://deb.debian.org/debian-security bookworm-security main' |
+    "${sudo[@]}" tee $list >/dev/null
+  "${sudo[@]}" apt-get update -qq
+}
+
 install_packages() {
-  local missing=() sudo=() package
+  local missing=() package
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
 
-  ((EUID == 0)) || sudo=(sudo)
   echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}"
   "${sudo[@]}" apt-get update -qq
+  if grep -qx VERSION_CODENAME=bookworm /etc/os-release &&
+    [[ -z $(apt-cache pkgnames libmlir-22-dev) ]]; then
+    add_security_updates
+  fi
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
