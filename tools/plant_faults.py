@@ -37,9 +37,15 @@ FAULTS = {
         "order.begin() + columns",
     ),
     "edge-joins-one-too-many": Fault(
-        "lowering/Step.cpp",
+        "lowering/StepAccess.cpp",
         "b.broadcast(remaining,",
         "b.broadcast(b.add(remaining, 1),",
+    ),
+    "last-trip-loses-its-mask": Fault(
+        "lowering/Step.cpp", "back() + slots - 1", "back() + slots - 2"
+    ),
+    "steps-pass-the-line-start": Fault(
+        "lowering/Team.cpp", "next = b.min(next, limit);", ";", "Memory.*/cpu"
     ),
     "columns-taken-to-ascend": Fault(
         "lowering/Step.cpp", "ascending = bit >= lineBits", "ascending = true"

@@ -18,7 +18,7 @@ unsigned Processor::getVectorBytes() const {
 /// reads of what is too large for its cache and will only be written.
 MemoryHabits Processor::getMemoryHabits() const {
   if (name.starts_with("znver"))
-    return {.prefetchWhenBusy = 1024, .streams = 4, .bypass = 32 << 20};
+    return {.prefetchWhenBusy = 4096, .streams = 4, .bypass = 32 << 20};
   return {.prefetch = 4096, .prefetchWhenBusy = 4096};
 }
 

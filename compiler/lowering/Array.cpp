@@ -13,6 +13,7 @@ static constexpr unsigned maxUnrolledSlots = 16;
 static constexpr unsigned wordBytes = 4;
 /// A store past the cache needs this size and alignment.
 static constexpr unsigned bypassBytes = 16;
+static constexpr unsigned lineBytes = 64;
 
 Type mlir::tally::getStoredType(Type element) {
   return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
@@ -84,9 +85,8 @@ Array Array::onlyIf(Value holds) const {
 
 Array Array::bypassingCache(CodeBuilder &b, Value count, unsigned leastBytes,
                             ArrayRef<Array> inputs) const {
-  Value holds = b.bitAnd(
-      b.less(b.word(leastBytes), b.add(b.mul(count, getByteWidth(element)), 1)),
-      b.equal(b.bitAnd(address, bypassBytes - 1), 0));
+  Value holds =
+      b.less(b.word(leastBytes), b.add(b.mul(count, getByteWidth(element)), 1));
   for (const Array &input : inputs)
     holds = b.bitAnd(holds, b.notEqual(address, input.address));
   Array array = *this;
@@ -122,6 +122,11 @@ Array::Place Array::locate(CodeBuilder &b, Value index, Value row) const {
 
 Array::Place Array::locateSlot(CodeBuilder &b, Value index, Value slot) const {
   return rows > 1 ? locate(b, index, slot) : locate(b, b.add(index, slot));
+}
+
+Value Array::getFirstAddress(CodeBuilder &b) const {
+  return skipped ? b.add(address, b.mul(skipped, getByteWidth(element)))
+                 : address;
 }
 
 bool Array::areSideBySide(unsigned slots) const {
@@ -189,15 +194,7 @@ void Array::storeAt(CodeBuilder &b, Place place, Value value,
                                   align);
     return Values();
   };
-  auto storePastCache = [&] {
-    vector::StoreOp::create(b, value, place.memref, place.position,
-                            /*nontemporal=*/true, llvm::Align(bypassBytes));
-    return Values();
-  };
-  if (!mask && bypassesCache &&
-      slots * getByteWidth(value.getType()) >= bypassBytes)
-    b.choose(bypassesCache, storePastCache, storeAll);
-  else if (!mask)
+  if (!mask)
     storeAll();
   else if (!isMaskSlow(value.getType()))
     storeSome();
@@ -264,7 +261,7 @@ bool Array::suitsWords(unsigned count) const {
 Value Array::loadByWords(CodeBuilder &b, Value index, unsigned count) const {
   Type i32 = b.getI32Type();
   unsigned bytes = getByteWidth(element), words = count * bytes / wordBytes;
-  Value first = skipped ? b.add(address, b.mul(skipped, bytes)) : address;
+  Value first = getFirstAddress(b);
   Value shift = b.mul(b.bitAnd(b.resize(first, i32), wordBytes - 1), 8);
   Value place =
       b.add(b.bitAnd(first, -int64_t(wordBytes)), b.mul(index, bytes));
@@ -299,9 +296,31 @@ void Array::store(CodeBuilder &b, Value index, Value value, Value mask) const {
   });
 }
 
+Value Array::canBypassCache(CodeBuilder &b, unsigned slots) const {
+  if (!bypassesCache || slots * getByteWidth(element) < bypassBytes)
+    return {};
+  return b.bitAnd(bypassesCache,
+                  b.equal(b.bitAnd(getFirstAddress(b), bypassBytes - 1), 0));
+}
+
+void Array::storePastCache(CodeBuilder &b, Value index, Value vector) const {
+  if (element.isInteger(1))
+    vector = b.resize(vector, getMemoryType());
+  Place place = locate(b, index);
+  vector::StoreOp::create(b, vector, place.memref, place.position,
+                          /*nontemporal=*/true, llvm::Align(bypassBytes));
+}
+
+Value Array::countBeforeBypass(CodeBuilder &b) const {
+  if (!bypassesCache)
+    return {};
+  Value bytes = b.bitAnd(b.sub(b.word(0), getFirstAddress(b)), lineBytes - 1);
+  return b.select(bypassesCache,
+                  b.shr(bytes, llvm::Log2_32(getByteWidth(element))), 0);
+}
+
 void Array::prefetch(CodeBuilder &b, Value index, unsigned count,
                      unsigned distance) const {
-  constexpr unsigned lineBytes = 64;
   if (!memref)
     return;
   unsigned bytes = getByteWidth(element);

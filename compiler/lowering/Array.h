@@ -37,9 +37,8 @@ public:
   Array acrossRows(unsigned rows, Value stride) const;
   /// Stores only where `condition` holds: an i1, or one for each row.
   Array onlyIf(Value condition) const;
-  /// Stores whole vectors past the cache, if `count` elements take `leastBytes`
-  /// and the array is aligned and none of `inputs`. Only for arrays made by
-  /// `at`.
+  /// Lets stores go past the cache, if `count` elements take `leastBytes` and
+  /// the array is none of `inputs`. Only for dense arrays made by `at`.
   Array bypassingCache(CodeBuilder &b, Value count, unsigned leastBytes,
                        ArrayRef<Array> inputs) const;
   /// The elements from `start` on.
@@ -54,6 +53,14 @@ public:
   Value load(CodeBuilder &b, Value index, unsigned slots = 1,
              Value mask = {}) const;
   void store(CodeBuilder &b, Value index, Value value, Value mask = {}) const;
+
+  /// Whether vectors of `slots` elements may be stored past the cache, at any
+  /// multiple of that. Null for never.
+  Value canBypassCache(CodeBuilder &b, unsigned slots) const;
+  void storePastCache(CodeBuilder &b, Value index, Value vector) const;
+  /// How many elements come before the next cache line, if stores may go past
+  /// the cache, and else 0. Null for never.
+  Value countBeforeBypass(CodeBuilder &b) const;
 
   /// Whether `count` elements are best loaded as the aligned words around them.
   bool suitsWords(unsigned count) const;
@@ -74,6 +81,7 @@ private:
   };
   Place locate(CodeBuilder &b, Value index, Value row = {}) const;
   Place locateSlot(CodeBuilder &b, Value index, Value slot) const;
+  Value getFirstAddress(CodeBuilder &b) const;
   bool areSideBySide(unsigned slots) const;
   Type getMemoryType() const;
   llvm::Align getAlignment(unsigned slots) const;

@@ -23,6 +23,7 @@ tally_mlir_library(TallyLowering
   Stages.cpp
   StateFields.cpp
   Step.cpp
+  StepAccess.cpp
   SubtreeStack.cpp
   Team.cpp
   ToExecutable.cpp

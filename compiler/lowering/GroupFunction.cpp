@@ -77,6 +77,7 @@ Source GroupFunction::getSource(SweepOp sweep) {
   Source source = Source::ofRow(sweep, inputs, outputs, b.word(0));
   source.storage = storage;
   source.granule = operands.getGranule();
+  source.endsOften = rows.getRowRank() != 0 || rows.isRagged();
   if (rows.isFlat()) {
     source.first = query(Fact::First);
   } else if (rows.getKind() == RowKind::List) {

@@ -37,6 +37,8 @@ struct Source {
   /// A power of two that divides the number of elements.
   unsigned granule = 1;
   bool mayBeEmpty = false;
+  /// Whether the call has many rows, so that their ends must be fast too.
+  bool endsOften = false;
   /// Whether tests for NaN and Inf are taken to find neither.
   bool assumesFinite = false;
   /// Whether whole steps end far enough from the end for Array::loadByWords.

@@ -8,6 +8,7 @@
 #include "compiler/lowering/Witness.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <map>
 
@@ -28,11 +29,6 @@ static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
   if (source.isRow() && source.state.isOrdered())
     return getTreeOrder(bits);
   return llvm::to_vector_of<unsigned>(llvm::seq(bits));
-}
-
-unsigned mlir::tally::getRun(ArrayRef<Role> layout) {
-  auto isUnrolled = [](Role role) { return role == Role::Unroll; };
-  return 1U << layout.take_while(isUnrolled).size();
 }
 
 /// Within a step, a ranked pair is one unordered field.
@@ -80,8 +76,8 @@ public:
               ArrayRef<Role> layout, Value start, Value end)
       : function(function), b(function.b), source(withKey(given)),
         layout(layout), order(getJoinOrder(source, layout.size())),
-        start(start), end(end), slots(1U << llvm::count(layout, Role::Vector)),
-        rowSlots(function.getRowSlots()),
+        slots(countOf(layout, Role::Vector)), rowSlots(function.getRowSlots()),
+        access(b, source, layout, start, {}, rowSlots),
         witness(b, source.sweep, source.state) {
     for (auto [bit, role] : llvm::enumerate(layout))
       if (role == Role::Lane)
@@ -89,8 +85,8 @@ public:
     if (!laneBitOf.empty())
       lane = b.resize(IdOp::create(b, Unit::Lane), b.getI32Type());
     if (end)
-      remaining = b.resize(b.min(b.sub(end, start), 1 << layout.size()),
-                           b.getI32Type());
+      access.remaining = b.resize(b.min(b.sub(end, start), 1 << layout.size()),
+                                  b.getI32Type());
     if (source.isRow())
       stepStart = b.add(source.first, start);
   }
@@ -128,21 +124,61 @@ public:
   }
 
 private:
+  /// Whether the row may end within these elements.
+  bool isGuarded() const { return access.remaining != nullptr; }
+
   /// Leaves `registers` joined on the first `count` bits of the order. `offset`
   /// holds the bits that enclosing loops have chosen.
   void joinBits(unsigned count, Value offset) {
     unsigned joined = count;
     while (joined > 0 && layout[order[joined - 1]] != Role::Loop)
       --joined;
+    ArrayRef<unsigned> rest = ArrayRef(order).slice(joined, count - joined);
     if (joined == 0)
-      computeElements(offset);
-    else if (unsigned bits = getCountedBits(joined))
+      return takeTrip(rest, offset);
+    if (unsigned bits = getCountedBits(joined))
       joinInCountingLoop(joined - bits, bits, offset);
     else
       joinInLoop(joined - 1, offset);
+    joinWithoutLoops(rest, offset);
+  }
+
+  /// What the innermost loop does. Masks are slow, and only one trip of a row
+  /// needs them.
+  void takeTrip(ArrayRef<unsigned> bits, Value offset) {
+    Values before = unordered;
+    auto take = [&](Value remaining) {
+      llvm::SaveAndRestore guarded(access.remaining, remaining);
+      unordered = before;
+      registers.clear();
+      computeElements(offset);
+      joinWithoutLoops(bits, offset);
+      Values results = unordered;
+      for (const Values &state : llvm::make_second_range(registers))
+        results.append(state);
+      return results;
+    };
+    if (!isGuarded() || slots == 1 || !source.endsOften) {
+      take(access.remaining);
+      return;
+    }
+    Value last = b.add(offset, access.getOffsets().back() + slots - 1);
+    Values results = b.choose(
+        access.isPresent(last), [&] { return take({}); },
+        [&] { return take(access.remaining); });
+    ArrayRef<Value> rest = results;
+    auto replace = [&](Values &values) {
+      for (Value &value : values)
+        value = rest.consume_front();
+    };
+    replace(unordered);
+    llvm::for_each(llvm::make_second_range(registers), replace);
+  }
+
+  void joinWithoutLoops(ArrayRef<unsigned> bits, Value offset) {
     if (!source.state.isOrdered())
       return;
-    for (unsigned bit : ArrayRef(order).slice(joined, count - joined)) {
+    for (unsigned bit : bits) {
       if (laneBitOf.contains(bit))
         joinLanes(bit, offset);
       else if (layout[bit] == Role::Vector)
@@ -169,132 +205,16 @@ private:
     return offset;
   }
 
-  /// The offsets that the unrolled bits spell, rising.
-  SmallVector<unsigned> getUnrolledOffsets() {
-    SmallVector<unsigned> offsets = {0};
-    for (auto [bit, role] : llvm::enumerate(layout))
-      if (role == Role::Unroll)
-        for (size_t i = 0, size = offsets.size(); i < size; ++i)
-          offsets.push_back(offsets[i] | 1U << bit);
-    return offsets;
-  }
-
-  /// How many registers one access to `array` moves: scalars that lie side by
-  /// side travel together, unless the end of the row may part them.
-  unsigned getRegistersPerAccess(const Array &array) {
-    unsigned together = std::min(getRun(layout), array.getWidestAccess());
-    return end ? std::min(together, source.granule) : together;
-  }
-
-  /// Whether the elements at an offset, or at a vector of them, are in the row.
-  Value isPresent(Value offset) {
-    return b.less(offset, b.broadcast(remaining, getSlots(offset.getType())));
-  }
-
-  Value getMask(Value offset) {
-    return end && slots > 1 ? isPresent(addSlotNumbers(offset, slots))
-                            : Value();
-  }
-
-  Value widen(Value offset) { return b.resize(offset, b.getI64Type()); }
-
-  /// Null if the access is always made: loops do not pass the end.
-  Value getGuard(Value laneOffset, unsigned offset) {
-    if (!end || (offset == 0 && !lane && !source.mayBeEmpty))
-      return {};
-    return isPresent(b.add(laneOffset, offset));
-  }
-
-  /// Whether a load past the end takes the row's last element again, which is
-  /// less code than a branch around it.
-  bool repeatsLast() {
-    return lane && !source.mayBeEmpty && source.granule == 1 &&
-           source.outputs.empty();
-  }
-
-  /// Loads `count` registers of one lane, if the row has them.
-  Value loadGuarded(const Array &whole, const Array &ofLane, Value laneOffset,
-                    unsigned offset, unsigned count) {
-    auto load = [&]() -> Values {
-      return {ofLane.load(b, b.word(offset), slots * count,
-                          getMask(b.add(laneOffset, offset)))};
-    };
-    Value guard = getGuard(laneOffset, offset);
-    if (!guard)
-      return load()[0];
-    if (repeatsLast())
-      return whole.from(b, start).load(
-          b, widen(b.min(b.add(laneOffset, offset), b.sub(remaining, 1))));
-    Type type = withSlots(whole.getElement(), slots * rowSlots * count);
-    return b.when(guard, b.zero(type), load)[0];
-  }
-
-  Values loadRegisters(const Array &whole, Value laneOffset,
-                       ArrayRef<unsigned> offsets) {
-    bool byWords =
-        source.mayLoadWords && !end && whole.suitsWords(getRun(layout));
-    unsigned together = byWords ? getRun(layout) : getRegistersPerAccess(whole);
-    Array array = whole.from(b, b.add(start, widen(laneOffset)));
-    Values loaded;
-    for (size_t i = 0; i < offsets.size(); i += together) {
-      Value value =
-          byWords ? array.loadByWords(b, b.word(offsets[i]), together)
-                  : loadGuarded(whole, array, laneOffset, offsets[i], together);
-      if (together == 1)
-        loaded.push_back(value);
-      else
-        llvm::append_range(loaded,
-                           vector::ToElementsOp::create(b, value).getResults());
-    }
-    return loaded;
-  }
-
-  void storeRegisters(const Array &whole, Value laneOffset,
-                      ArrayRef<unsigned> offsets, ValueRange values) {
-    unsigned together = getRegistersPerAccess(whole);
-    Array array = whole.from(b, b.add(start, widen(laneOffset)));
-    for (size_t i = 0; i < offsets.size(); i += together) {
-      Value offset = b.add(laneOffset, offsets[i]), value = values[i];
-      if (together > 1)
-        value = vector::FromElementsOp::create(
-            b, withSlots(value.getType(), together), values.slice(i, together));
-      b.when(getGuard(laneOffset, offsets[i]), [&] {
-        array.store(b, b.word(offsets[i]), value, getMask(offset));
-      });
-    }
-  }
-
-  void prefetch(Value laneOffset, ArrayRef<unsigned> offsets) {
-    SweepOp sweep = source.sweep;
-    unsigned distance = sweep.getScheduleAttr().getPrefetch();
-    if (distance == 0 || slots == 1)
-      return;
-    Value base = b.add(start, widen(laneOffset));
-    auto isContiguous = [](Role role) { return role != Role::Loop; };
-    unsigned run = 1U << layout.take_while(isContiguous).size();
-    for (unsigned offset : offsets)
-      if (offset % run == 0)
-        for (const Array &array :
-             llvm::concat<const Array>(source.inputs, source.outputs))
-          array.prefetch(b, b.add(base, offset), run, distance);
-  }
-
-  Value addSlotNumbers(Value offset, unsigned count) {
-    if (count == 1)
-      return offset;
-    return b.add(b.broadcast(offset, count), b.slotNumbers(count));
-  }
-
   /// All loads come first: they are then in flight together, and an output that
   /// is an input does not hold them back.
   void computeElements(Value loopOffset) {
     Value laneOffset = addLaneBits(loopOffset);
-    Value slotOffsets = addSlotNumbers(laneOffset, slots);
-    SmallVector<unsigned> offsets = getUnrolledOffsets();
-    prefetch(laneOffset, offsets);
+    Value slotOffsets = access.addSlotNumbers(laneOffset, slots);
+    ArrayRef<unsigned> offsets = access.getOffsets();
+    access.prefetch(laneOffset);
     SmallVector<Values> inputs, outputs(source.outputs.size());
     for (const Array &array : source.inputs)
-      inputs.push_back(loadRegisters(array, laneOffset, offsets));
+      inputs.push_back(access.load(array, laneOffset));
 
     for (size_t i = 0; i < offsets.size(); ++i) {
       Value offset = b.add(slotOffsets, offsets[i]);
@@ -318,13 +238,13 @@ private:
       accumulate(state.unordered, offset);
     }
     for (auto [array, values] : llvm::zip(source.outputs, outputs))
-      storeRegisters(array, laneOffset, offsets, values);
+      access.store(array, laneOffset, values);
   }
 
   /// A repeated element differs from the last only in its number.
   bool ignoresRepeats(const Field &field) {
     using enum vector::CombiningKind;
-    return repeatsLast() &&
+    return access.repeatsLast() &&
            SweepOp(source.sweep).getElement().getOps<IndexOp>().empty() &&
            !llvm::is_contained({ADD, MUL, XOR}, *field.anyOrder);
   }
@@ -336,8 +256,9 @@ private:
         continue;
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
-      bool isHarmless = !end || ignoresRepeats(field);
-      total = isHarmless ? joined : b.select(isPresent(offset), joined, total);
+      bool isHarmless = !isGuarded() || ignoresRepeats(field);
+      total = isHarmless ? joined
+                         : b.select(access.isPresent(offset), joined, total);
     }
   }
 
@@ -352,19 +273,20 @@ private:
     bool ascending = bit >= lineBits;
     Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
                                     rhs, ascending);
-    if (!end || 1U << bit < source.granule)
+    if (!isGuarded() || 1U << bit < source.granule)
       return joined;
     Value rhsOffset =
         b.add(addLaneBits(loopOffset), registerOffset | 1U << bit);
     unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
-    return b.selectEach(isPresent(addSlotNumbers(rhsOffset, slotsLeft)), joined,
-                        lhs);
+    return b.selectEach(
+        access.isPresent(access.addSlotNumbers(rhsOffset, slotsLeft)), joined,
+        lhs);
   }
 
   /// In a whole step, any two states that meet agree in the fields that go by
   /// size. Taken from the one at hand, those can fold to constants.
   bool isCommon(const Field &field) {
-    return field.goesBySize && !end && source.isRow();
+    return field.goesBySize && !isGuarded() && source.isRow();
   }
 
   Values exchangeState(ValueRange state, unsigned laneBit) {
@@ -464,8 +386,8 @@ private:
     size_t carried = passed.size();
     passed.append(llvm::map_to_vector(current, addArgument));
     Value again = b.equal(trip, 0);
-    if (end)
-      again = b.bitAnd(again, b.less(b.add(outerOffset, 1 << bit), remaining));
+    if (isGuarded())
+      again = b.bitAnd(again, access.isPresent(b.add(outerOffset, 1 << bit)));
     scf::ConditionOp::create(b, again, passed);
 
     b.restoreInsertionPoint(outside);
@@ -500,7 +422,7 @@ private:
           left = right;
       earlier = earlier.drop_front(state.size());
       last = last.drop_front(state.size());
-      if (end)
+      if (isGuarded())
         lhs = b.selectEach(b.equal(lastTrip, 0), rhs, lhs);
       state = join(bit, lhs, rhs, loopOffset, offset);
     }
@@ -518,7 +440,7 @@ private:
     bool joinsInLanes =
         llvm::any_of(ArrayRef(order).take_front(count),
                      [&](unsigned bit) { return layout[bit] == Role::Lane; });
-    return end && lane && source.state.isOrdered() && !joinsInLanes &&
+    return isGuarded() && lane && source.state.isOrdered() && !joinsInLanes &&
                    run.size() > 2
                ? run.size()
                : 0;
@@ -531,7 +453,7 @@ private:
     Values carried = {b.zero(b.getI32Type())};
     carried.append(unordered);
     SmallVector<Field> fields = source.state.getOrdered();
-    size_t held = getUnrolledOffsets().size() >> position;
+    size_t held = access.getOffsets().size() >> position;
     for ([[maybe_unused]] size_t state : llvm::seq(held * (bits + 1)))
       for (const Field &field : fields)
         carried.push_back(b.zero(withSlots(field.getEncodedType(), rowSlots)));
@@ -556,10 +478,9 @@ private:
       }
       for (const Values &state : llvm::make_second_range(registers))
         next.append(state);
-      return std::pair(
-          b.bitAnd(b.less(nextTrip, 1 << (lowest + bits)),
-                   b.less(b.add(outerOffset, nextTrip), remaining)),
-          next);
+      return std::pair(b.bitAnd(b.less(nextTrip, 1 << (lowest + bits)),
+                                access.isPresent(b.add(outerOffset, nextTrip))),
+                       next);
     });
 
     unordered = ValueRange(carried).slice(1, unordered.size());
@@ -575,9 +496,10 @@ private:
   const Source source;
   ArrayRef<Role> layout;
   SmallVector<unsigned> order;
-  Value start, end, remaining, stepStart, lane;
+  Value stepStart, lane;
   /// Of a vector, for elements or for rows. One of the two is 1.
   unsigned slots, rowSlots;
+  StepAccess access;
 
   /// For each bit that is spread over lanes now, the bit of the lane's number.
   std::map<unsigned, unsigned> laneBitOf;

@@ -2,7 +2,7 @@
 #define TALLY_COMPILER_LOWERING_STEP_H
 
 #include "compiler/lowering/Bodies.h"
-#include "compiler/lowering/Source.h"
+#include "compiler/lowering/StepAccess.h"
 
 namespace mlir::tally {
 
@@ -20,9 +20,6 @@ SplitState emitStep(FunctionBuilder &function, const Source &source,
 std::pair<SplitState, Value> emitFiniteStep(FunctionBuilder &function,
                                             Source source,
                                             ArrayRef<Role> layout, Value start);
-
-/// How many neighbouring elements a lane holds in its registers.
-unsigned getRun(ArrayRef<Role> layout);
 
 /// The order in which the tree joins the low `bits` of an element's number.
 SmallVector<unsigned> getTreeOrder(unsigned bits);

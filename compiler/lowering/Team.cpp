@@ -133,6 +133,21 @@ static Value dealToStreams(CodeBuilder &b, ScheduleAttr schedule, Value begin,
   return b.select(b.less(turn, turns), b.add(begin, dealt), position);
 }
 
+/// Where a worker's whole steps can begin, so that those which store past the
+/// cache fill its lines. Null if they must begin at `begin`.
+static Value findLineStart(CodeBuilder &b, const Source &source, Value begin,
+                           Value end) {
+  auto assumesAlignment = [](const Array &array) {
+    return array.getWidestAccess() > 1;
+  };
+  if (source.outputs.empty() || source.state.isOrdered() ||
+      llvm::any_of(llvm::concat<const Array>(source.inputs, source.outputs),
+                   assumesAlignment))
+    return {};
+  Value head = source.outputs.front().from(b, begin).countBeforeBypass(b);
+  return head ? b.min(b.add(begin, head), end) : Value();
+}
+
 Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
                         Value begin, Value end, Value count) {
   auto countUnits = [&](Value position) {
@@ -141,15 +156,25 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
   SubtreeStack stack(function, source, allocateStack(source.state));
   Values carried = getEmptyState(b, source.state, shape.rowSlots);
   carried.push_back(begin);
+  Value lineStart = lanes == 1 && schedule.getBypass() != 0
+                        ? findLineStart(b, source, begin, end)
+                        : Value();
   carried = b.whileTrue(
       carried, [&](ValueRange now) { return b.less(now.back(), end); },
       [&](ValueRange now) {
         Value start = now.back();
-        Value place = schedule.getStreams() > 1 && !source.state.isOrdered()
-                          ? dealToStreams(b, schedule, begin, end, start)
-                          : start;
-        Values step = emitNextStep(source, schedule, place, end, count);
+        Value place =
+            schedule.getStreams() > 1 && !source.state.isOrdered()
+                ? dealToStreams(b, schedule, lineStart ? lineStart : begin, end,
+                                start)
+                : start;
+        Value limit = lineStart
+                          ? b.select(b.less(start, lineStart), lineStart, end)
+                          : end;
+        Values step = emitNextStep(source, schedule, place, limit, count);
         Value next = b.add(start, step.pop_back_val());
+        if (lineStart)
+          next = b.min(next, limit);
         SplitState state = split(source.state, step);
         state.unordered = source.state.joinUnordered(
             b, split(source.state, now.drop_back()).unordered, state.unordered);

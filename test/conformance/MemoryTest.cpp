@@ -117,6 +117,50 @@ DEVICE_TEST(Memory, Rule9_AnyOneOperandMayBeMisaligned) {
           {.start = start, .onlyOperand = operand, .scalarsOnDevice = true});
 }
 
+/// Two rows, which reach a cache line at different elements, and fields that
+/// show an element taken twice or under a wrong number.
+static constexpr auto twoRowsAndTotals = R"mlir(
+tally.kernel @k(%x: tensor<?xi32>)
+    -> (flipped: tensor<?xi32>, narrow: tensor<?xi16>, total: i32, places: i64) {
+  %flipped, %narrow, %place = tally.map (%v = %x : tensor<?xi32>)
+      -> (tensor<?xi32>, tensor<?xi16>, tensor<?xi64>) {
+    %ones = arith.constant -1 : i32
+    %not = arith.xori %v, %ones : i32
+    %low = arith.trunci %v : i32 to i16
+    %i = tally.index
+    tally.yield %not, %low, %i : i32, i16, i64
+  }
+  %total, %places = tally.reduce %x, %place : tensor<?xi32>, tensor<?xi64> {
+  ^bb0(%a: i32, %i: i64, %b: i32, %j: i64):
+    %c = arith.addi %a, %b : i32
+    %k = arith.addi %i, %j : i64
+    tally.yield %c, %k : i32, i64
+  }
+  tally.return %flipped, %narrow, %total, %places
+      : tensor<?xi32>, tensor<?xi16>, i32, i64
+}
+)mlir";
+
+TEST(Memory, Rule9_ResultsPassTheCacheFromAnyByte) {
+  std::shared_ptr<Device> cpu = openCpu();
+  std::unique_ptr<Stream> stream = cpu->createStream();
+  Random random(9);
+  for (const Subject &kernel :
+       {Subject(twoRowsAndTotals), Subject("combine_sum", DType::Bool)})
+    for (std::string edge : {"", "vector 2, loop 2"}) {
+      Subject subject = kernel.withSchedule(
+          "#tally.schedule<step = [vector 4, unroll 1], edge = [" + edge +
+          "], groups = 4, grain = 256, streams = 2, bypass = 1>");
+      for (size_t size : {3, 70, 1000}) {
+        Sample sample = subject.sample(random, size, Flavour::Wide);
+        for (unsigned bytes = 0; bytes < 64; ++bytes)
+          subject.expectConforms(*stream, sample,
+                                 {.furtherBytes = bytes,
+                                  .onlyOperand = sample.arguments.size()});
+      }
+    }
+}
+
 // Groups that run late must not see what an early one, or the end, has written.
 DEVICE_TEST(Memory, Rule9_ResultsMayLieOnArguments) {
   Random random(9);

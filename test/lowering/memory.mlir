@@ -11,10 +11,30 @@
 // BYPASS:      arith.constant 4096 : i64
 // BYPASS:      vector.load
 // BYPASS:      scf.if
-// BYPASS-NEXT:   vector.store {{.*}}alignment = 16 : i64, nontemporal = true
+// BYPASS:        vector.store {{.*}}alignment = 16 : i64, nontemporal = true
 // BYPASS-NEXT: else
-// BYPASS-NEXT:   vector.store
+// BYPASS:        vector.store
 // BYPASS:      vector.maskedstore
+
+// One test serves all the stores of a step.
+// REDEFINE: %{schedule} = step = [vector 3, unroll 1], edge = [], bypass = 4096
+// RUN: %{lower} | FileCheck %s --check-prefix=ONCE
+// ONCE:      nontemporal = true
+// ONCE-NOT:  scf.if
+// ONCE:      nontemporal = true
+// ONCE-NEXT: else
+
+// Where there are many rows, only the trip in which one ends has masks.
+// RUN: sed -e 's/SCHEDULE/step = [vector 3, loop 2], edge = [vector 3, loop 2]/' \
+// RUN:   -e '/^tally.kernel/s/{$/attributes {rows = #tally.rows<kind = grid, rowRank = 1, lengthBits = 5, rowBits = 63>} {/' %s \
+// RUN:   | tally-opt --tally-lower-to-loops | FileCheck %s --check-prefix=TRIPS
+// TRIPS:      scf.while
+// TRIPS-NOT:  vector.maskedload
+// TRIPS:      vector.load
+// TRIPS-NOT:  vector.maskedstore
+// TRIPS:      vector.store
+// TRIPS-NEXT: else
+// TRIPS:      vector.maskedload
 
 // RUN: sed 's/SCHEDULE/step = [], edge = [], streams = 3/' %s \
 // RUN:   | not tally-opt 2>&1 | FileCheck %s --check-prefix=STREAMS

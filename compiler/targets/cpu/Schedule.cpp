@@ -60,12 +60,15 @@ private:
 
   /// Each loop of the tree moves the state through memory, so even a heavy
   /// kernel unrolls a little.
-  static unsigned getUnrolledLines(const SweepProfile &profile, bool isCheap) {
+  static unsigned getUnrolledLines(const SweepProfile &profile, bool isCheap,
+                                   unsigned inLine) {
     if (!isCheap)
       return 1;
     if (profile.cost > 24)
       return profile.state.isOrdered() && !profile.writes ? 2 : 1;
-    return profile.writes ? 2 : 3;
+    // Several fields of eight lines do not fit in the registers.
+    bool spills = profile.state.getOrdered().size() > 1 && inLine > 1;
+    return profile.writes || spills ? 2 : 3;
   }
 
   void suitMemory(ScheduleFields &fields, const SweepProfile &profile) const {
@@ -73,6 +76,9 @@ private:
       fields.bypass = habits.bypass;
     else if (profile.state.getOrdered().size() > 1)
       fields.prefetch = habits.prefetchWhenBusy;
+    // Stores past the cache have few buffers to gather lines in.
+    if (!profile.state.isOrdered() && profile.writesApart)
+      fields.streams = std::min(habits.streams, 2U);
     else if (!profile.state.isOrdered() && profile.inputs == 1)
       fields.streams = habits.streams;
   }
@@ -105,7 +111,7 @@ private:
     if (rows.isFlat())
       suitMemory(fields, profile);
 
-    unsigned unrolled = inLine + getUnrolledLines(profile, isCheap);
+    unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
     // Loops spread the cost of joining a vector's slots, which a sweep that
     // writes can afford at every step. Streams must take short turns.
     unsigned stepBits = isOrdered            ? leafBits

@@ -20,6 +20,8 @@ Placement Placement::choose(Random &random, Start start) {
 std::string Placement::describe() const {
   constexpr std::array names = {"aligned", "one element in", "one byte in"};
   std::string text = names[static_cast<size_t>(start)];
+  if (furtherBytes != 0)
+    text += " and " + std::to_string(furtherBytes) + " bytes";
   if (onlyOperand)
     text += " (operand " + std::to_string(*onlyOperand) + " only)";
   text += scalarsOnDevice ? ", scalars on the device" : ", scalars by value";
@@ -37,7 +39,7 @@ Operands::Slot Operands::reserve(const Parameter &parameter, size_t position,
   Slot slot = {parameter.name, image.size() + guardBytes,
                parameter.isTensor ? length : 1, bytesOf(parameter.dtype)};
   if (placement.onlyOperand.value_or(position) == position)
-    slot.offset += shiftOf(placement.start, parameter.dtype);
+    slot.offset += shiftOf(placement.start, parameter.dtype) + placement.furtherBytes;
   image.resize((slot.end() + guardBytes) / 32 * 32, filler);
   return slot;
 }

@@ -27,7 +27,8 @@ inline constexpr uint8_t resultFiller = 0xA5;
 /// A way to pass a call's operands, which must not change its results.
 struct Placement {
   Start start = Start::Aligned;
-  /// If set, `start` moves only this operand, counting arguments, then results.
+  unsigned furtherBytes = 0;
+  /// If set, those move only this operand, counting arguments, then results.
   std::optional<size_t> onlyOperand = std::nullopt;
   bool scalarsOnDevice = false;
   /// Each result lies exactly on an argument in memory, while some fit.
