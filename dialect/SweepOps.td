@@ -76,9 +76,14 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     an edge. With `relay`, the first groups ask as soon as they start.
 
     If the order of joins does not matter, a worker cuts its elements into
-    `streams` parts, and takes a step from each in turn. If `bypass` is not 0,
-    steps with vectors store past the cache, where a call on one dense row writes
-    that many bytes to an array that it does not read.
+    `streams` parts, and takes a step from each in turn. If it does, each step is
+    cut instead, and its parts take turns by the trip. That needs a step with
+    vectors whose loop bits are its highest, with a line or more below them and
+    at most 64 KiB of states from all its trips.
+
+    If `bypass` is not 0, steps with vectors store past the cache, where a call on
+    one dense row writes that many bytes to an array that it does not read. Only
+    inputs are then prefetched.
 
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, edges take its elements again. This

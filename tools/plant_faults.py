@@ -47,6 +47,12 @@ FAULTS = {
     "steps-pass-the-line-start": Fault(
         "lowering/Team.cpp", "next = b.min(next, limit);", ";", "Memory.*/cpu"
     ),
+    "trips-recalled-in-reverse": Fault(
+        "lowering/TripBuffer.cpp",
+        "b.add(first, trip)",
+        "b.add(first, trips - 1 - trip)",
+        "Corpus.*/cpu",
+    ),
     "columns-taken-to-ascend": Fault(
         "lowering/Step.cpp", "ascending = bit >= lineBits", "ascending = true"
     ),

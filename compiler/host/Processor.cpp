@@ -17,9 +17,18 @@ unsigned Processor::getVectorBytes() const {
 /// mostly does better left alone, with several streams to follow, and with no
 /// reads of what is too large for its cache and will only be written.
 MemoryHabits Processor::getMemoryHabits() const {
-  if (name.starts_with("znver"))
-    return {.prefetchWhenBusy = 4096, .streams = 4, .bypass = 32 << 20};
-  return {.prefetch = 4096, .prefetchWhenBusy = 4096};
+  constexpr MemoryHabit nextPage = {.prefetch = 4096};
+  if (!name.starts_with("znver"))
+    return {nextPage, nextPage, nextPage, nextPage, nextPage, nextPage};
+  bool isEarly = name == "znver1" || name == "znver2";
+  return {.anyOrder = {.streams = isEarly ? 8U : 4U},
+          .lightTree = {.streams = 4},
+          .heavyTree = {.prefetch = isEarly ? 1536U : 4096U},
+          .inPlace = {.streams = 4},
+          .apart = {.prefetch = isEarly ? 512U : 0U,
+                    .streams = isEarly ? 8U : 4U,
+                    .bypass = 32 << 20},
+          .other = {.prefetch = isEarly ? 1024U : 0U}};
 }
 
 std::string Processor::describe() const { return name + " " + featureFlags; }

@@ -8,12 +8,20 @@
 namespace mlir::tally {
 
 /// What gets the most from a processor's memory. See `#tally.schedule`.
-struct MemoryHabits {
+struct MemoryHabit {
   unsigned prefetch = 0;
-  /// For a sweep whose joins keep it from loading far ahead.
-  unsigned prefetchWhenBusy = 0;
+  /// For all the inputs together.
   unsigned streams = 1;
   unsigned bypass = 0;
+};
+
+/// By the kind of sweep over long, dense rows.
+struct MemoryHabits {
+  /// Those that only read, by how much of their state follows the tree.
+  MemoryHabit anyOrder, lightTree, heavyTree;
+  /// Those that write, if none of their state does.
+  MemoryHabit inPlace, apart;
+  MemoryHabit other;
 };
 
 /// What host code is generated for, by LLVM's names.

@@ -28,6 +28,7 @@ tally_mlir_library(TallyLowering
   Team.cpp
   ToExecutable.cpp
   ToLLVM.cpp
+  TripBuffer.cpp
   Unravelling.cpp
   VerifySchedules.cpp
   Windows.cpp

@@ -40,6 +40,7 @@ public:
   void storeScalarResults();
 
   KernelOp getKernel() const { return kernel; }
+  Block &getEntry() { return function.front(); }
   /// The rows that a lane works on at once. If there are several, every value
   /// is a vector with a slot for each, the kernel's scalars too.
   unsigned getRowSlots() const { return rowSlots; }

@@ -48,7 +48,6 @@ public:
                 ArrayRef<Type> storage = {});
 
   GroupShape getShape() const { return shape; }
-  Block &getEntry() { return function.front(); }
   /// Adds an argument on first use.
   Value query(Query query);
   Value query(Fact fact) { return query({fact, 0}); }

@@ -5,6 +5,7 @@
 #include "compiler/lowering/Step.h"
 #include "compiler/lowering/Element.h"
 #include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/TripBuffer.h"
 #include "compiler/lowering/Witness.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,6 +15,8 @@
 
 using namespace mlir;
 using namespace mlir::tally;
+
+static constexpr unsigned maxRecalledBits = 3;
 
 /// Lines first, then columns from the top, then leaves.
 SmallVector<unsigned> mlir::tally::getTreeOrder(unsigned bits) {
@@ -66,10 +69,6 @@ Values mlir::tally::exchangeEach(CodeBuilder &b, ValueRange values,
 
 namespace {
 
-/// The ordered states that a lane holds, by the offset that their unrolled bits
-/// spell. Bits that have been joined are zero.
-using Registers = std::map<unsigned, Values>;
-
 class StepEmitter {
 public:
   StepEmitter(FunctionBuilder &function, const Source &given,
@@ -96,6 +95,8 @@ public:
       unordered.push_back(field.getEncodedIdentity(b, slots * rowSlots));
     if (source.assumesFinite)
       unordered.push_back(witness.start(slots));
+    if (!isGuarded() && TripBuffer::isUsed(source, layout))
+      takeTripsInStreams();
     joinBits(order.size(), b.integer(b.getI32Type(), 0));
 
     SplitState result;
@@ -135,7 +136,7 @@ private:
       --joined;
     ArrayRef<unsigned> rest = ArrayRef(order).slice(joined, count - joined);
     if (joined == 0)
-      return takeTrip(rest, offset);
+      return buffer ? recallTrips(rest, offset) : takeTrip(rest, offset);
     if (unsigned bits = getCountedBits(joined))
       joinInCountingLoop(joined - bits, bits, offset);
     else
@@ -173,6 +174,35 @@ private:
     };
     replace(unordered);
     llvm::for_each(llvm::make_second_range(registers), replace);
+  }
+
+  /// Leaves the loops only to join what is in `buffer`. That is little work for
+  /// a trip, so the lowest are unrolled.
+  void takeTripsInStreams() {
+    buffer.emplace(function, source, layout);
+    ArrayRef<unsigned> bits = ArrayRef(order).take_until(
+        [&](unsigned bit) { return layout[bit] == Role::Loop; });
+    Values carried = {b.integer(b.getI32Type(), 0)};
+    carried.append(unordered);
+    carried = b.repeat(carried, [&](ValueRange now) {
+      unordered = now.drop_front();
+      Value offset = buffer->getOffset(now.front());
+      takeTrip(bits, offset);
+      buffer->store(offset, registers);
+      Values next = {b.add(now.front(), 1)};
+      next.append(unordered);
+      return std::pair(b.less(next.front(), 1 << buffer->loopBits), next);
+    });
+    unordered = ValueRange(carried).drop_front();
+    joinedInTrips = bits.size();
+    std::fill_n(layout.begin() + buffer->tripBits,
+                std::min(buffer->loopBits, maxRecalledBits), Role::Unroll);
+  }
+
+  void recallTrips(ArrayRef<unsigned> bits, Value offset) {
+    registers =
+        buffer->load(offset, 1U << std::min(buffer->loopBits, maxRecalledBits));
+    joinWithoutLoops(bits.drop_front(joinedInTrips), offset);
   }
 
   void joinWithoutLoops(ArrayRef<unsigned> bits, Value offset) {
@@ -494,12 +524,14 @@ private:
   FunctionBuilder &function;
   CodeBuilder &b;
   const Source source;
-  ArrayRef<Role> layout;
+  SmallVector<Role> layout;
   SmallVector<unsigned> order;
   Value stepStart, lane;
   /// Of a vector, for elements or for rows. One of the two is 1.
   unsigned slots, rowSlots;
   StepAccess access;
+  std::optional<TripBuffer> buffer;
+  unsigned joinedInTrips = 0;
 
   /// For each bit that is spread over lanes now, the bit of the lane's number.
   std::map<unsigned, unsigned> laneBitOf;

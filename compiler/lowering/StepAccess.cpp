@@ -57,17 +57,19 @@ Value StepAccess::getGuard(Value laneOffset, unsigned offset) {
 
 void StepAccess::prefetch(Value laneOffset) {
   SweepOp sweep = source.sweep;
-  unsigned distance = sweep.getScheduleAttr().getPrefetch();
-  if (distance == 0 || slots == 1)
+  ScheduleAttr schedule = sweep.getScheduleAttr();
+  if (schedule.getPrefetch() == 0 || slots == 1)
     return;
+  Arrays arrays = source.inputs;
+  if (schedule.getBypass() == 0)
+    arrays.append(source.outputs);
   Value base = b.add(start, widen(laneOffset));
   auto isContiguous = [](Role role) { return role != Role::Loop; };
   unsigned run = 1U << layout.take_while(isContiguous).size();
   for (unsigned offset : offsets)
     if (offset % run == 0)
-      for (const Array &array :
-           llvm::concat<const Array>(source.inputs, source.outputs))
-        array.prefetch(b, b.add(base, offset), run, distance);
+      for (const Array &array : arrays)
+        array.prefetch(b, b.add(base, offset), run, schedule.getPrefetch());
 }
 
 /// Loads `count` registers of one lane, if the row has them.

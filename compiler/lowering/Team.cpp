@@ -89,6 +89,7 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
     return emitEdge();
 
   ArrayRef<Role> layout = schedule.getStep();
+  source.endsOften |= schedule.getEdge().size() < layout.size();
   Value size = b.word(1 << layout.size());
   Value fits = b.compare(arith::CmpIPredicate::ule, size, b.sub(end, start));
   source.mayLoadWords = lanes > 1 && source.outputs.empty() &&

@@ -154,9 +154,9 @@ TEST(Memory, Rule9_ResultsPassTheCacheFromAnyByte) {
       for (size_t size : {3, 70, 1000}) {
         Sample sample = subject.sample(random, size, Flavour::Wide);
         for (unsigned bytes = 0; bytes < 64; ++bytes)
-          subject.expectConforms(*stream, sample,
-                                 {.furtherBytes = bytes,
-                                  .onlyOperand = sample.arguments.size()});
+          subject.expectConforms(
+              *stream, sample,
+              {.furtherBytes = bytes, .onlyOperand = sample.arguments.size()});
       }
     }
 }

@@ -36,8 +36,8 @@ ROUNDS: dict[str, list[dict[str, tuple[Any, ...]]]] = {
         {"grain": (1, 1024, 4096, 16384), "prefetch": (0, 1024, 4096)},
     ],
     "cpu": [
-        {"finite": BOOLEANS, "prefetch": (0, 1024, 4096)},
-        {"groups": (16, 256, 1024), "streams": (1, 4)},
+        {"finite": BOOLEANS, "prefetch": (0, 512, 1536, 4096)},
+        {"groups": (16, 256, 1024), "streams": (1, 2, 4, 8)},
         {"grain": (1 << 15, 1 << 20), "bypass": (0, 32 << 20)},
     ],
 }
@@ -72,6 +72,10 @@ def cpu_steps(element_bits: int) -> Iterator[Fields]:
         rest = LEAF_BITS - slots - unrolled
         step = layout(("vector", slots), ("unroll", unrolled), ("loop", rest))
         yield {"step": step, "edge": layout(("loop", LEAF_BITS))}
+    for unrolled in range(2, 5):
+        # Long enough for the tree to read in streams.
+        step = layout(("vector", 4), ("unroll", unrolled), ("loop", 10 - unrolled))
+        yield {"step": step, "edge": layout(("vector", 4), ("loop", 6)), "streams": 4}
 
 
 def candidates(row: Row, best: Fields, turn: int) -> list[Fields]:

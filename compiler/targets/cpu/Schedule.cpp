@@ -17,6 +17,11 @@ using enum Role;
 static constexpr unsigned maxTasks = 256;
 /// Fewer elements than this are not worth waking a thread for.
 static constexpr unsigned minTaskElements = 1U << 15;
+/// Stores past the cache have few buffers to gather lines in.
+static constexpr unsigned maxBypassingStreams = 4;
+/// With more, the states of a line fill AVX2's registers.
+static constexpr unsigned maxFieldsForLines = 4;
+static constexpr unsigned pageBytes = 4096;
 
 namespace {
 
@@ -71,16 +76,65 @@ private:
     return profile.writes || spills ? 2 : 3;
   }
 
-  void suitMemory(ScheduleFields &fields, const SweepProfile &profile) const {
-    if (profile.writesApart)
-      fields.bypass = habits.bypass;
-    else if (profile.state.getOrdered().size() > 1)
-      fields.prefetch = habits.prefetchWhenBusy;
-    // Stores past the cache have few buffers to gather lines in.
-    if (!profile.state.isOrdered() && profile.writesApart)
-      fields.streams = std::min(habits.streams, 2U);
-    else if (!profile.state.isOrdered() && profile.inputs == 1)
-      fields.streams = habits.streams;
+  /// Without a tree, loops only spread the cost of joining a vector's slots. A
+  /// sweep that writes can afford that at every step, and streams must take
+  /// short turns, though less so if they store past the cache.
+  static unsigned getLoopBits(const ScheduleFields &fields,
+                              const SweepProfile &profile, unsigned unrolled) {
+    if (fields.bypass != 0)
+      return 1;
+    return profile.writes || fields.streams > 1 ? 0 : 6 - unrolled;
+  }
+
+  MemoryHabit getHabit(const SweepProfile &profile, bool isCheap) const {
+    RowsAttr rows = profile.rows;
+    // Any bound on the length is too low for streams to be pages apart.
+    if (!isCheap || rows.isRagged() ||
+        rows.getLengthBits() != ::tally::SizeClass::unbounded)
+      return habits.other;
+    size_t ordered = profile.state.getOrdered().size();
+    if (profile.writes && ordered != 0)
+      return {.prefetch = habits.other.prefetch,
+              .bypass = profile.writesApart ? habits.apart.bypass : 0};
+    if (profile.writes)
+      return profile.writesApart ? habits.apart : habits.inPlace;
+    if (ordered == 0)
+      return habits.anyOrder;
+    return profile.state.fields.size() == 1 && profile.cost <= 8
+               ? habits.lightTree
+               : habits.heavyTree;
+  }
+
+  void suitMemory(ScheduleFields &fields, const SweepProfile &profile,
+                  bool isCheap) const {
+    MemoryHabit habit = getHabit(profile, isCheap);
+    fields.prefetch = habit.prefetch;
+    fields.bypass = profile.rows.isFlat() ? habit.bypass : 0;
+    fields.streams =
+        std::max(habit.streams / llvm::bit_ceil(profile.inputs), 1U);
+    if (habit.bypass != 0)
+      fields.streams = std::min(fields.streams, maxBypassingStreams);
+  }
+
+  /// The tree's streams lie within a step, which is long so that they are pages
+  /// apart. A trip takes 512 bytes at most. Edges then have more to do.
+  static void layOutTreeInStreams(ScheduleFields &fields,
+                                  const SweepProfile &profile, unsigned slots) {
+    slots = std::max(slots, 4U);
+    unsigned tripBits = std::min(llvm::Log2_32(512 / profile.widestBytes), 7U);
+    fields.step =
+        makeLayout({{Vector, slots}, {Unroll, tripBits - slots}, {Loop, 7}});
+    fields.edge = makeLayout({{Vector, slots}, {Loop, leafBits - slots}});
+  }
+
+  /// Where the state of a line does not fit in the registers, a loop takes its
+  /// vectors in turn. That jumps about, so it must be asked for well ahead.
+  static void layOutByColumns(ScheduleFields &fields, unsigned slots) {
+    fields.step = makeLayout({{Vector, slots},
+                              {Loop, lineBits - slots},
+                              {Unroll, 3},
+                              {Loop, leafBits - lineBits - 3}});
+    fields.prefetch = pageBytes;
   }
 
   /// Memory is read in order, which the hardware's prefetcher needs.
@@ -99,28 +153,27 @@ private:
                             {Unroll, edgeInLine},
                             {Loop, edgeBits - slots - edgeInLine}});
     if (rows.getLengthBits() <= leafBits)
-      return {.step = edge, .edge = edge, .prefetch = habits.prefetch};
+      return {.step = edge, .edge = edge, .prefetch = habits.other.prefetch};
     // One row has one edge, which is best kept small.
     if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
-    ScheduleFields fields{.step = {},
-                          .edge = edge,
-                          .prefetch = habits.prefetch,
-                          .finite = profile.gainsIfFinite};
-    if (rows.isFlat())
-      suitMemory(fields, profile);
+    ScheduleFields fields{
+        .step = {}, .edge = edge, .finite = profile.gainsIfFinite};
+    suitMemory(fields, profile, isCheap);
 
     unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
-    // Loops spread the cost of joining a vector's slots, which a sweep that
-    // writes can afford at every step. Streams must take short turns.
-    unsigned stepBits = isOrdered            ? leafBits
-                        : profile.writes     ? slots + unrolled
-                        : fields.streams > 1 ? slots + 4
-                                             : slots + 6;
-    fields.step = makeLayout({{Vector, slots},
-                              {Unroll, unrolled},
-                              {Loop, stepBits - slots - unrolled}});
+    if (isOrdered && fields.streams > 1)
+      layOutTreeInStreams(fields, profile, slots);
+    else if (!profile.writes && inLine > 1 &&
+             profile.state.getOrdered().size() > maxFieldsForLines)
+      layOutByColumns(fields, slots);
+    else
+      fields.step = makeLayout(
+          {{Vector, slots},
+           {Unroll, unrolled},
+           {Loop, isOrdered ? leafBits - slots - unrolled
+                            : getLoopBits(fields, profile, unrolled)}});
     if (rows.getKind() == RowKind::Segments && isCheap)
       fields.tiers = {makeLayout({{Vector, 3}})};
     return fields;

@@ -39,7 +39,8 @@ Operands::Slot Operands::reserve(const Parameter &parameter, size_t position,
   Slot slot = {parameter.name, image.size() + guardBytes,
                parameter.isTensor ? length : 1, bytesOf(parameter.dtype)};
   if (placement.onlyOperand.value_or(position) == position)
-    slot.offset += shiftOf(placement.start, parameter.dtype) + placement.furtherBytes;
+    slot.offset +=
+        shiftOf(placement.start, parameter.dtype) + placement.furtherBytes;
   image.resize((slot.end() + guardBytes) / 32 * 32, filler);
   return slot;
 }

@@ -1,0 +1,39 @@
+// DEFINE: %{schedule} =
+// DEFINE: %{lower} = sed 's/SCHEDULE/%{schedule}, edge = [loop 10]/' %s | tally-opt --tally-lower-to-loops
+
+// The 32 trips take turns, and each leaves the four vectors of a line in local
+// arrays. The tree then joins eight trips at a time.
+// REDEFINE: %{schedule} = step = [vector 3, unroll 3, loop 5], streams = 4
+// RUN: %{lower} | FileCheck %s --check-prefix=TURNS
+// TURNS-COUNT-4:  memref.alloca() : memref<256xf32>
+// TURNS-COUNT-8:  vector.load {{.*}} : memref<?xf32>, vector<8xf32>
+// TURNS-COUNT-4:  vector.store {{.*}} : memref<256xf32>, vector<8xf32>
+// TURNS:          scf.condition
+// TURNS-COUNT-32: vector.load {{.*}} : memref<256xf32>, vector<8xf32>
+// TURNS-NOT:      vector.load
+
+// One stream, a trip of less than a line, a loop bit below an unrolled one, and
+// more states than the buffer may hold.
+// REDEFINE: %{schedule} = step = [vector 3, unroll 3, loop 5]
+// RUN: %{lower} | FileCheck %s --check-prefix=IN-ORDER --implicit-check-not=vector.store
+// REDEFINE: %{schedule} = step = [vector 3, unroll 1, loop 6], streams = 4
+// RUN: %{lower} | FileCheck %s --check-prefix=IN-ORDER --implicit-check-not=vector.store
+// REDEFINE: %{schedule} = step = [vector 5, loop 4, unroll 1], streams = 4
+// RUN: %{lower} | FileCheck %s --check-prefix=IN-ORDER --implicit-check-not=vector.store
+// RUN: sed 's/SCHEDULE/step = [vector 5, loop 9], edge = [loop 10], streams = 4/; s/f32/f64/g' %s \
+// RUN:   | tally-opt --tally-lower-to-loops | FileCheck %s --check-prefix=IN-ORDER --implicit-check-not=vector.store
+// IN-ORDER: vector.load
+
+tally.kernel @k(%x: tensor<?xf32>) -> (sum: f32) {
+  %partial = tally.sweep (%x : tensor<?xf32>) -> !tally.partial<f32>
+      {schedule = #tally.schedule<SCHEDULE>} element {
+  ^bb0(%v: f32):
+    tally.yield %v : f32
+  } combine {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tally.yield %c : f32
+  }
+  %sum = tally.merge %partial {schedule = #tally.schedule<step = [], edge = []>} : !tally.partial<f32> -> f32
+  tally.return %sum : f32
+}
