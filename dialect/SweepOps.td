@@ -76,10 +76,10 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     an edge. With `relay`, the first groups ask as soon as they start.
 
     If the order of joins does not matter, a worker cuts its elements into
-    `streams` parts, and takes a step from each in turn. If it does, each step is
-    cut instead, and its parts take turns by the trip. That needs a step with
-    vectors whose loop bits are its highest, with a line or more below them and
-    at most 64 KiB of states from all its trips.
+    `streams` parts, and takes a step from each in turn. If the order matters,
+    each step is cut instead, and its parts take turns by the trip. That is left
+    out unless the step has vectors, its loop bits are its highest, a trip takes a
+    line or more, there are more trips than streams, and their states fit 32 KiB.
 
     If `bypass` is not 0, steps with vectors store past the cache, where a call on
     one dense row writes that many bytes to an array that it does not read. Only

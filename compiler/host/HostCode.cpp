@@ -44,6 +44,11 @@ static void keepSignallingNaNs(llvm::Function &function) {
   }
 }
 
+/// A frame of several pages must not reach past the stack's guard page.
+static void probeStack(llvm::Function &function) {
+  function.addFnAttr("probe-stack", "inline-asm");
+}
+
 FailureOr<std::string>
 mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
                               const Processor &processor) {
@@ -54,6 +59,9 @@ mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
   });
   std::unique_ptr<llvm::TargetMachine> machine = createTargetMachine(
       llvm::sys::getProcessTriple(), processor.name, processor.featureFlags);
-  return generateCode(program, *machine, format,
-                      {keepHalvesWide, keepSignallingNaNs});
+  auto finish = [](llvm::Function &function) {
+    keepSignallingNaNs(function);
+    probeStack(function);
+  };
+  return generateCode(program, *machine, format, {keepHalvesWide, finish});
 }

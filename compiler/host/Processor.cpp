@@ -14,8 +14,9 @@ unsigned Processor::getVectorBytes() const {
 }
 
 /// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
-/// mostly does better left alone, with several streams to follow, and with no
-/// reads of what is too large for its cache and will only be written.
+/// does best with several streams to follow, and with no reads of what is too
+/// large for its cache and will only be written. Prefetches help it only beside
+/// much arithmetic. Zen 2 wants them nearer than Zen 3 does.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   if (!name.starts_with("znver"))

@@ -1,5 +1,7 @@
 #include "compiler/lowering/Function.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace mlir::tally;
 
@@ -44,6 +46,21 @@ FunctionBuilder::FunctionBuilder(KernelOp kernel, ProgramOp program,
 void FunctionBuilder::finishFunction() {
   func::ReturnOp::create(b);
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
+}
+
+Value FunctionBuilder::borrowStack(unsigned bytes) {
+  constexpr int64_t cacheLine = 64;
+  auto type = MemRefType::get({bytes}, b.getI8Type());
+  if (!borrowed) {
+    auto atEntry = ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), &getEntry());
+    borrowed =
+        memref::AllocaOp::create(atEntry, type, b.getI64IntegerAttr(cacheLine));
+  } else if (borrowed.getType().getNumElements() < bytes) {
+    borrowed.setType(type);
+  }
+  return arith::IndexCastOp::create(
+      b, b.getI64Type(),
+      memref::ExtractAlignedPointerAsIndexOp::create(b, borrowed));
 }
 
 Value FunctionBuilder::getScalar(Value value) {

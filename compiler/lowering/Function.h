@@ -36,6 +36,10 @@ public:
   void prepareArguments();
   void setScalars(ValueRange kernelValues, ValueRange values);
 
+  /// The address of `bytes` on the stack. All who ask get the same one, so each
+  /// must be done before the next begins.
+  Value borrowStack(unsigned bytes);
+
   /// Reads everything before it writes, as a result may lie over an argument.
   void storeScalarResults();
 
@@ -65,6 +69,8 @@ private:
   virtual Values loadMerged(MergeOp merge) = 0;
   virtual Value getLength() = 0;
   virtual Array getScalarResult(unsigned position) = 0;
+
+  TypedValue<MemRefType> borrowed;
 };
 
 /// Whether a value that `body` uses is the same for all elements.

@@ -1,5 +1,5 @@
 // Lets the trips of a step's loops run in another order than the tree's. Each
-// leaves its states in a local array, where the tree finds them later.
+// leaves its states on the stack, where the tree finds them later.
 
 #ifndef TALLY_COMPILER_LOWERING_TRIPBUFFER_H
 #define TALLY_COMPILER_LOWERING_TRIPBUFFER_H
@@ -33,16 +33,14 @@ public:
   Registers load(Value offset, unsigned trips);
 
 private:
-  struct Column {
-    Array array;
-    unsigned slots;
-  };
+  Value getTrip(Value offset);
+  Array getColumn(Type type, unsigned &bytesBefore);
 
-  FunctionBuilder &function;
   CodeBuilder &b;
   unsigned streamBits;
-  /// For each register, its fields in all the trips.
-  std::map<unsigned, SmallVector<Column, 1>> columns;
+  Value address;
+  /// Of the fields in each register.
+  std::map<unsigned, SmallVector<Type, 1>> types;
 };
 
 } // namespace mlir::tally

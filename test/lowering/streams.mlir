@@ -1,16 +1,25 @@
 // DEFINE: %{schedule} =
 // DEFINE: %{lower} = sed 's/SCHEDULE/%{schedule}, edge = [loop 10]/' %s | tally-opt --tally-lower-to-loops
 
-// The 32 trips take turns, and each leaves the four vectors of a line in local
-// arrays. The tree then joins eight trips at a time.
+// The 32 trips take turns, and each leaves the four vectors of a line on the
+// stack. The tree then joins eight trips at a time.
 // REDEFINE: %{schedule} = step = [vector 3, unroll 3, loop 5], streams = 4
 // RUN: %{lower} | FileCheck %s --check-prefix=TURNS
-// TURNS-COUNT-4:  memref.alloca() : memref<256xf32>
-// TURNS-COUNT-8:  vector.load {{.*}} : memref<?xf32>, vector<8xf32>
-// TURNS-COUNT-4:  vector.store {{.*}} : memref<256xf32>, vector<8xf32>
+// TURNS:          memref.alloca() {alignment = 64 : i64} : memref<4096xi8>
+// TURNS-COUNT-8:  vector.load
+// TURNS-COUNT-4:  vector.store
 // TURNS:          scf.condition
-// TURNS-COUNT-32: vector.load {{.*}} : memref<256xf32>, vector<8xf32>
+// TURNS-COUNT-32: vector.load
 // TURNS-NOT:      vector.load
+
+// Stages in one function share the buffer, which fits the largest.
+// RUN: tally compile %S/Inputs/two-sums.mlir shape=128,20000 axis=1 --emit llvm \
+// RUN:   --schedule '#tally.schedule<step = [vector 5, loop 5], edge = [loop 10], streams = 4>' \
+// RUN:   | FileCheck %s --check-prefix=SHARED
+// SHARED-NOT: x i8]
+// SHARED:     alloca [8192 x i8], align 64
+// SHARED-NOT: x i8], align 64
+// SHARED:     "probe-stack"="inline-asm"
 
 // One stream, a trip of less than a line, a loop bit below an unrolled one, and
 // more states than the buffer may hold.

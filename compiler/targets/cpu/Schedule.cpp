@@ -100,9 +100,9 @@ private:
       return profile.writesApart ? habits.apart : habits.inPlace;
     if (ordered == 0)
       return habits.anyOrder;
-    return profile.state.fields.size() == 1 && profile.cost <= 8
-               ? habits.lightTree
-               : habits.heavyTree;
+    bool isLight = profile.state.fields.size() == 1 && profile.cost <= 8 &&
+                   profile.inputs <= 2;
+    return isLight ? habits.lightTree : habits.heavyTree;
   }
 
   void suitMemory(ScheduleFields &fields, const SweepProfile &profile,
