@@ -15,8 +15,8 @@ unsigned Processor::getVectorBytes() const {
 
 /// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
 /// does best with several streams to follow, and with no reads of what is too
-/// large for its cache and will only be written. Prefetches help it only beside
-/// much arithmetic. Zen 2 wants them nearer than Zen 3 does.
+/// large for its cache and will only be written. Zen 2 also gains from near
+/// prefetches.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   if (!name.starts_with("znver"))
@@ -24,7 +24,7 @@ MemoryHabits Processor::getMemoryHabits() const {
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
           .lightTree = {.streams = 4},
-          .heavyTree = {.prefetch = isEarly ? 1536U : 4096U},
+          .heavyTree = nextPage,
           .inPlace = {.streams = 4},
           .apart = {.prefetch = isEarly ? 512U : 0U,
                     .streams = isEarly ? 8U : 4U,
