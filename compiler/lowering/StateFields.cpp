@@ -124,6 +124,21 @@ static Encoding chooseEncoding(const Field &field, Value element,
   return Encoding::Plain;
 }
 
+/// Whether any layout gives values to a vector unit.
+static bool hasVectors(ScheduleAttr schedule) {
+  auto hasSlots = [](ArrayRef<Role> layout) {
+    return llvm::is_contained(layout, Role::Vector);
+  };
+  auto tierHasSlots = [&](LayoutAttr tier) {
+    return hasSlots(tier.getRoles());
+  };
+  return schedule &&
+         (hasSlots(schedule.getStep()) || hasSlots(schedule.getEdge()) ||
+          llvm::any_of(schedule.getTiers(), tierHasSlots) ||
+          (hasSlots(schedule.getRows()) &&
+           !llvm::is_contained(schedule.getRows(), Role::Lane)));
+}
+
 StateFields::StateFields(SweepOp sweep) {
   ArrayRef<Type> types = sweep.getStateTypes();
   if (types.empty())
@@ -132,11 +147,7 @@ StateFields::StateFields(SweepOp sweep) {
   ValueRange elements =
       sweep.getElement().front().getTerminator()->getOperands().take_back(
           types.size());
-  ScheduleAttr schedule = sweep.getScheduleAttr();
-  bool usesVectors =
-      schedule && (llvm::is_contained(schedule.getStep(), Role::Vector) ||
-                   (llvm::is_contained(schedule.getRows(), Role::Vector) &&
-                    !llvm::is_contained(schedule.getRows(), Role::Lane)));
+  bool usesVectors = hasVectors(sweep.getScheduleAttr());
 
   Operation *merge = *sweep.getPartial().user_begin();
   for (auto [i, type] : llvm::enumerate(types)) {
