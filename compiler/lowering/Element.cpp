@@ -106,12 +106,16 @@ private:
     return result;
   }
 
+  Value narrow(Value value, Type stored) {
+    return convert(copier.get(value), stored, stored.isUnsignedInteger());
+  }
+
   Value expand(Operation *op, Value stepStart) {
     if (auto asStored = dyn_cast<AsStoredOp>(op)) {
       Type stored = getStorage(*asStored.findArgument(), asStored);
-      Value narrow = convert(copier.get(asStored.getInput()), stored, false);
-      loaded[asStored] = narrow;
-      return widen(narrow, stored, asStored.getType());
+      Value rounded = narrow(asStored.getInput(), stored);
+      loaded[asStored] = rounded;
+      return widen(rounded, stored, asStored.getType());
     }
     if (isa<IndexOp>(op))
       return b.add(b.broadcast(stepStart, slots),
@@ -128,21 +132,20 @@ private:
     if (getSignless(stored) == result.getType())
       return copier.get(result);
     DenseMap<Value, Value> kept;
-    for (auto [wide, narrow] : loaded)
-      if (narrow.getType() == type)
-        kept[wide] = narrow;
-    auto narrow = [&](Value value) {
-      return kept.contains(value) ? kept.at(value)
-                                  : convert(copier.get(value), stored, false);
+    for (auto [wide, asLoaded] : loaded)
+      if (asLoaded.getType() == type)
+        kept[wide] = asLoaded;
+    auto toStored = [&](Value value) {
+      return kept.contains(value) ? kept.at(value) : narrow(value, stored);
     };
     for (arith::SelectOp select : body.getOps<arith::SelectOp>()) {
       Value ifTrue = select.getTrueValue(), ifFalse = select.getFalseValue();
       if (!kept.contains(ifTrue) && !kept.contains(ifFalse))
         continue;
-      Value first = narrow(ifTrue), second = narrow(ifFalse);
+      Value first = toStored(ifTrue), second = toStored(ifFalse);
       kept[select] = b.select(copier.get(select.getCondition()), first, second);
     }
-    return narrow(result);
+    return toStored(result);
   }
 
   Value encode(const Field &field, Value value) {

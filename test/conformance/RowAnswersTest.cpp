@@ -107,6 +107,49 @@ DEVICE_TEST(RowsAnswers, Rule6_IntegersWidenByTheirOwnSign) {
   EXPECT_EQ(runBoth(sum, stream, scene), (RowResults{{{1000 - 2 + 254 + 1}}}));
 }
 
+DEVICE_TEST(RowsAnswers, Rule6_FloatsRoundToIntegersByTheirOwnSign) {
+  Subject subject(R"(
+    tally.kernel @rounded(%x: tensor<?xf32>, %value: f32) -> (sum: f32) {
+      %rounded = tally.map (%v = %x : tensor<?xf32>) -> tensor<?xf32> {
+        %stored = tally.as_stored %value in "x" : f32
+        tally.yield %stored : f32
+      }
+      %sum = tally.reduce %rounded : tensor<?xf32> {
+      ^bb0(%a: f32, %b: f32):
+        %c = arith.addf %a, %b : f32
+        tally.yield %c : f32
+      }
+      tally.return %sum : f32
+    })");
+  Scene scene =
+      Scene::ofLists(subject.signature(), membersOf({1, 1}, {I8, U8}), Each());
+  for (auto [value, asI8, asU8] :
+       {std::array{-1.5, -1.0, 0.0}, std::array{200.0, 127.0, 200.0}}) {
+    for (size_t row : {0, 1})
+      setRow(scene, row, {{0}, {encode(F32, value)}});
+    EXPECT_EQ(runBoth(subject, stream, scene),
+              (RowResults{{{encode(F32, asI8)}}, {{encode(F32, asU8)}}}));
+  }
+}
+
+TEST(RowsAnswers, Rule8_OnlyAnEdgeOrATierHasVectors) {
+  std::shared_ptr<Device> cpu = openCpu();
+  std::unique_ptr<Stream> stream = cpu->createStream();
+  for (DType dtype : {BF16, F8E5M2, F32})
+    for (std::string layouts :
+         {"edge = [vector 2]", "edge = [], tiers = [[vector 2]]"}) {
+      Subject max = Subject("max", dtype)
+                        .withSchedule("#tally.schedule<step = [loop 4], " +
+                                      layouts + ">");
+      Scene scene = Scene::ofArrays(max.signature(), {3}, Cuts{{0, 3}});
+      setRow(scene, 0,
+             {{encode(dtype, -2), encode(dtype, 3), encode(dtype, 1)},
+              {encode(dtype, -4)}});
+      EXPECT_EQ(runBoth(max, *stream, scene),
+                (RowResults{{{encode(dtype, 3)}}}));
+    }
+}
+
 DEVICE_TEST(RowsAnswers, Rule4_EmptyLists) {
   const Subject &scaleCheck = subjectOf(RowKernel::ScaleCheck);
   EXPECT_EQ(runBoth(scaleCheck, stream,
