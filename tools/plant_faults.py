@@ -104,7 +104,10 @@ FAULTS = {
         "Library.*argmax*/cpu",
     ),
     "unsigned-members-widen-signed": Fault(
-        "lowering/Element.cpp", "stored.isUnsignedInteger()", "false", "RowsAnswers.*"
+        "lowering/Element.cpp",
+        "wide, stored.isUnsignedInteger()",
+        "wide, false",
+        "RowsAnswers.*",
     ),
     "window-skips-a-row-from-before": Fault(
         "lowering/Windows.cpp", "return b.sub(b.max(first, 1), 1);", "return first;"

@@ -37,7 +37,8 @@ struct Source {
   /// A power of two that divides the number of elements.
   unsigned granule = 1;
   bool mayBeEmpty = false;
-  /// Whether the call has many rows, so that their ends must be fast too.
+  /// Whether part steps are common and must be fast too: the call has many
+  /// rows, or its edge is narrower than its step.
   bool endsOften = false;
   /// Whether tests for NaN and Inf are taken to find neither.
   bool assumesFinite = false;
