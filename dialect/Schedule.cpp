@@ -99,7 +99,8 @@ LogicalResult ScheduleAttr::verify(EmitError emitError, ArrayRef<Role> step,
                                    unsigned /*prefetch*/, ArrayRef<Role> rows,
                                    ArrayRef<LayoutAttr> tiers, unsigned weight,
                                    bool /*finite*/, bool /*relay*/,
-                                   unsigned streams, unsigned /*bypass*/) {
+                                   unsigned streams, unsigned /*bypass*/,
+                                   bool /*screen*/) {
   if (failed(verifyStep(emitError, step, rows)) ||
       failed(verifyStep(emitError, edge, rows)))
     return failure();

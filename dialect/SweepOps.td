@@ -89,6 +89,12 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     and Inf is neither. If that proves wrong, edges take its elements again. This
     is left out where the sweep writes a row, or a worker takes several at once.
 
+    With `screen`, a worker whose combiner ranks pairs, as an argmax does, finds
+    only the best value of each trip, in `streams` parts. An edge then reads the
+    best trip again, for the element's number. This is left out where the sweep
+    writes a row, a worker has lanes or several rows, or the bits below the step's
+    first loop hold less than a line or more than an edge.
+
     With `relay`, the groups of a call on one row need no launch to merge them.
     Of as many neighbours as a group has threads, the highest waits for their
     states and joins them, and so on until one is left. This is left out where
@@ -112,7 +118,8 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     Tally_Defaulted<"bool", "false">:$finite,
     Tally_Defaulted<"bool", "false">:$relay,
     Tally_Defaulted<"unsigned", "1">:$streams,
-    DefaultValuedParameter<"unsigned", "0">:$bypass);
+    Tally_Defaulted<"unsigned", "0">:$bypass,
+    Tally_Defaulted<"bool", "false">:$screen);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -103,6 +103,12 @@ FAULTS = {
         "isRightLater != ranking.wantsLater",
         "Library.*argmax*/cpu",
     ),
+    "screening-cuts-a-trip-short": Fault(
+        "lowering/Screening.cpp",
+        "b.add(start, tripSize)",
+        "b.add(start, tripSize - 1)",
+        "Screening.*",
+    ),
     "unsigned-members-widen-signed": Fault(
         "lowering/Element.cpp",
         "wide, stored.isUnsignedInteger()",

@@ -19,11 +19,13 @@ tally_mlir_library(TallyLowering
   Ranking.cpp
   Relay.cpp
   Scheduling.cpp
+  Screening.cpp
   SoftFloats.cpp
   Stages.cpp
   StateFields.cpp
   Step.cpp
   StepAccess.cpp
+  Streams.cpp
   SubtreeStack.cpp
   Team.cpp
   ToExecutable.cpp

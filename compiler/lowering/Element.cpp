@@ -68,7 +68,8 @@ public:
       results.push_back(narrowKeepingBits(
           value,
           getStorage(arguments + row.use_begin()->getOperandNumber(), row)));
-    ValueRange state = yielded.drop_front(results.size());
+    ValueRange state = source.screened ? ValueRange(source.screened)
+                                       : yielded.drop_front(results.size());
     if (const std::optional<Ranking> &ranking = source.state.ranking)
       results.push_back(
           ranking->makeKey(b, copier.get(state[ranking->valueField]), offsets));

@@ -1,5 +1,6 @@
 #include "compiler/lowering/Ranking.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -9,7 +10,12 @@ using namespace mlir::tally;
 static constexpr unsigned offsetBits = 16;
 static constexpr int64_t offsetMask = (1 << offsetBits) - 1;
 
+/// Floats are known by their bits.
 using Known = DenseMap<Value, std::optional<APInt>>;
+
+static APFloat asFloat(Type type, const APInt &bits) {
+  return {cast<FloatType>(type).getFloatSemantics(), bits};
+}
 
 /// Gives nothing if that takes more than picks, comparisons and logic.
 static std::optional<APInt> evaluate(Value value, Known &known) {
@@ -18,7 +24,7 @@ static std::optional<APInt> evaluate(Value value, Known &known) {
   if (known.contains(value))
     return known.at(value);
   Operation *op = value.getDefiningOp();
-  if (!op || !value.getType().isInteger())
+  if (!op || (!value.getType().isInteger() && !isa<SelectOp>(op)))
     return std::nullopt;
   SmallVector<APInt> x;
   for (Value operand : op->getOperands()) {
@@ -27,6 +33,9 @@ static std::optional<APInt> evaluate(Value value, Known &known) {
       return std::nullopt;
     x.push_back(*number);
   }
+  auto real = [&](unsigned operand) {
+    return asFloat(op->getOperand(operand).getType(), x[operand]);
+  };
   return known[value] =
              TypeSwitch<Operation *, std::optional<APInt>>(op)
                  .Case([](ConstantOp constant) {
@@ -36,6 +45,11 @@ static std::optional<APInt> evaluate(Value value, Known &known) {
                    return APInt(1, applyCmpPredicate(compare.getPredicate(),
                                                      x[0], x[1]));
                  })
+                 .Case([&](CmpFOp compare) {
+                   return APInt(1, applyCmpPredicate(compare.getPredicate(),
+                                                     real(0), real(1)));
+                 })
+                 .Case([&](math::IsNaNOp) { return APInt(1, real(0).isNaN()); })
                  .Case([&](SelectOp) { return x[0].isOne() ? x[1] : x[2]; })
                  .Case([&](AndIOp) { return x[0] & x[1]; })
                  .Case([&](OrIOp) { return x[0] | x[1]; })
@@ -45,6 +59,17 @@ static std::optional<APInt> evaluate(Value value, Known &known) {
                  .Case([&](MaxSIOp) { return smax(x[0], x[1]); })
                  .Case([&](MaxUIOp) { return umax(x[0], x[1]); })
                  .Default(std::nullopt);
+}
+
+static bool beats(const Ranking &ranking, const APInt &one,
+                  const APInt &other) {
+  const APInt &high = ranking.wantsGreater ? one : other;
+  const APInt &low = ranking.wantsGreater ? other : one;
+  Type type = ranking.valueType;
+  if (type.isInteger())
+    return ranking.isSigned ? high.sgt(low) : high.ugt(low);
+  return asFloat(type, high) > asFloat(type, low) ||
+         (asFloat(type, one).isNaN() && !asFloat(type, other).isNaN());
 }
 
 /// Whether the combiner keeps the pair that the ranking would.
@@ -57,9 +82,9 @@ static bool agrees(Block &combiner, const Ranking &ranking, const APInt &left,
                  {rhs[value], right},
                  {lhs[number], APInt(64, !isRightLater)},
                  {rhs[number], APInt(64, isRightLater)}};
-  bool isRightGreater = ranking.isSigned ? right.sgt(left) : right.ugt(left);
-  bool takesRight = left == right ? isRightLater == ranking.wantsLater
-                                  : isRightGreater == ranking.wantsGreater;
+  bool takesRight =
+      beats(ranking, right, left) ||
+      (!beats(ranking, left, right) && isRightLater == ranking.wantsLater);
   return llvm::equal(combiner.getTerminator()->getOperands(),
                      takesRight ? rhs : lhs, [&](Value kept, Value wanted) {
                        return evaluate(kept, known) == known.at(wanted);
@@ -67,10 +92,12 @@ static bool agrees(Block &combiner, const Ranking &ranking, const APInt &left,
 }
 
 /// Comparisons tell only how two values are ordered, with and without a sign.
-/// The pairs of -1, 0 and 1 are ordered in every such way.
+/// The pairs of these samples are ordered in every such way. As floats they are
+/// two NaNs, both zeros and a number.
 static bool alwaysAgrees(Block &combiner, const Ranking &ranking) {
   unsigned width = getBitWidth(ranking.valueType);
-  APInt samples[] = {APInt::getAllOnes(width), APInt(width, 0),
+  APInt samples[] = {APInt::getAllOnes(width), APInt::getSignedMaxValue(width),
+                     APInt::getSignMask(width), APInt(width, 0),
                      APInt(width, 1)};
   for (const APInt &left : samples)
     for (const APInt &right : samples)
@@ -82,8 +109,6 @@ static bool alwaysAgrees(Block &combiner, const Ranking &ranking) {
 
 std::optional<Ranking> Ranking::find(Block &combiner, unsigned valueField) {
   Type type = combiner.getArgument(valueField).getType();
-  if (!type.isInteger() || getBitWidth(type) > 32 - offsetBits)
-    return std::nullopt;
   for (bool isSigned : {false, true})
     for (bool wantsGreater : {false, true})
       for (bool wantsLater : {false, true})
@@ -96,9 +121,15 @@ std::optional<Ranking> Ranking::find(Block &combiner, unsigned valueField) {
 
 vector::CombiningKind Ranking::getKind() const {
   using enum vector::CombiningKind;
+  if (valueType.isFloat())
+    return wantsGreater ? MAXIMUMF : MINIMUMF;
   if (wantsGreater)
     return isSigned ? MAXSI : MAXUI;
   return isSigned ? MINSI : MINUI;
+}
+
+bool Ranking::fitsKey() const {
+  return valueType.isInteger() && getBitWidth(valueType) <= 32 - offsetBits;
 }
 
 Value Ranking::makeKey(CodeBuilder &b, Value value, Value offset) const {

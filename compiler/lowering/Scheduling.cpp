@@ -114,7 +114,7 @@ ScheduleAttr ScheduleFields::get(MLIRContext *context) const {
   });
   return ScheduleAttr::get(context, step, edge, workers, groups, grain,
                            prefetch, rows, layouts, weight, finite, relay,
-                           streams, bypass);
+                           streams, bypass, screen);
 }
 
 LogicalResult Scheduler::run(ModuleOp module, StringRef forced) {

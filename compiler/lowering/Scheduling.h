@@ -67,6 +67,7 @@ struct ScheduleFields {
   bool relay = false;
   unsigned streams = 1;
   unsigned bypass = 0;
+  bool screen = false;
 };
 
 /// A step of `bits` bits for a lane that reads one element of its own rows at a

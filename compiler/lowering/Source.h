@@ -44,6 +44,8 @@ struct Source {
   bool assumesFinite = false;
   /// Whether whole steps end far enough from the end for Array::loadByWords.
   bool mayLoadWords = false;
+  /// If set, this value of the element body is the state's only field.
+  Value screened = {};
 };
 
 } // namespace mlir::tally

@@ -3,6 +3,7 @@
 #include "compiler/lowering/Float8.h"
 #include "compiler/lowering/Function.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -88,10 +89,11 @@ static bool isOnlyPickedAndCompared(FieldJoin join) {
   for (Operation &op : yield->getBlock()->without_terminator()) {
     if (llvm::none_of(op.getOperands(), isCopy))
       continue;
-    if (!isa<SelectOp, CmpIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op) ||
+    bool picks = isa<SelectOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp>(op);
+    if ((!picks && !isa<CmpIOp, CmpFOp, math::IsNaNOp>(op)) ||
         !llvm::all_of(op.getOperands().take_back(2), isCopy))
       return false;
-    if (!isa<CmpIOp>(op))
+    if (picks)
       copies.insert(op.getResult(0));
   }
   return isCopy(join.yielded->get()) &&

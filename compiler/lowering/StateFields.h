@@ -65,6 +65,8 @@ struct StateFields {
 
   /// Whether some field must follow the tree.
   bool isOrdered() const;
+  /// Whether a step holds the two fields of `ranking` as one key.
+  bool isKeyed() const { return ranking && ranking->fitsKey(); }
   /// The fields that follow the tree, and those that need not.
   SmallVector<Field> getOrdered() const;
   SmallVector<Field> getUnordered() const;

@@ -34,8 +34,10 @@ static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
   return llvm::to_vector_of<unsigned>(llvm::seq(bits));
 }
 
-/// Within a step, a ranked pair is one unordered field.
+/// Within a step, a ranked pair is one unordered field if it fits a key.
 static Source withKey(Source source) {
+  if (!source.state.isKeyed())
+    source.state.ranking.reset();
   if (const std::optional<Ranking> &ranking = source.state.ranking)
     source.state.fields = {
         {.type = IntegerType::get(source.sweep.getContext(), 32),

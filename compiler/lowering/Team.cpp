@@ -1,4 +1,6 @@
 #include "compiler/lowering/Team.h"
+#include "compiler/lowering/Screening.h"
+#include "compiler/lowering/Streams.h"
 #include "compiler/lowering/SubtreeStack.h"
 
 using namespace mlir;
@@ -120,20 +122,6 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
   return b.when(b.equal(tried.back(), 0), tried, emitEdge);
 }
 
-/// Where a worker goes once it has come as far as `position`, so that its steps
-/// take turns among the streams. What does not divide evenly comes last.
-static Value dealToStreams(CodeBuilder &b, ScheduleAttr schedule, Value begin,
-                           Value end, Value position) {
-  unsigned stepBits = schedule.getStep().size();
-  unsigned turnBits = stepBits + llvm::Log2_32(schedule.getStreams());
-  Value turns = b.shr(b.sub(end, begin), turnBits);
-  Value offset = b.sub(position, begin), turn = b.shr(offset, turnBits);
-  Value stream = b.bitAnd(b.shr(offset, stepBits), schedule.getStreams() - 1);
-  Value dealt = b.add(b.shl(b.add(b.mul(stream, turns), turn), stepBits),
-                      b.bitAnd(offset, (1 << stepBits) - 1));
-  return b.select(b.less(turn, turns), b.add(begin, dealt), position);
-}
-
 /// Where a worker's whole steps can begin, so that those which store past the
 /// cache fill its lines. Null if they must begin at `begin`.
 static Value findLineStart(CodeBuilder &b, const Source &source, Value begin,
@@ -151,6 +139,9 @@ static Value findLineStart(CodeBuilder &b, const Source &source, Value begin,
 
 Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
                         Value begin, Value end, Value count) {
+  if (lanes * shape.rowSlots * shape.rowLanes == 1 &&
+      canScreen(source, schedule))
+    return emitScreenedRange(function, source, schedule, begin, end);
   auto countUnits = [&](Value position) {
     return b.shr(b.sub(position, begin), schedule.getEdge().size());
   };
@@ -166,8 +157,9 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
         Value start = now.back();
         Value place =
             schedule.getStreams() > 1 && !source.state.isOrdered()
-                ? dealToStreams(b, schedule, lineStart ? lineStart : begin, end,
-                                start)
+                ? dealToStreams(b, schedule.getStreams(),
+                                schedule.getStep().size(),
+                                lineStart ? lineStart : begin, end, start)
                 : start;
         Value limit = lineStart
                           ? b.select(b.less(start, lineStart), lineStart, end)

@@ -38,6 +38,7 @@ add_executable(tally-conformance
   RowAnswersTest.cpp
   SameBitsTest.cpp
   ScalarTest.cpp
+  ScreeningTest.cpp
   SegmentsTest.cpp
   TileTest.cpp
   TreeTest.cpp

@@ -94,10 +94,11 @@ TEST(Generator, QuickSeedsReachEveryFormAndSetting) {
   EXPECT_EQ(kinds.size(), 4 * 3 - 1);
   EXPECT_EQ(steppings.size(), 3);
   EXPECT_GT(std::min({deep, mixed, floatFlags}), 0);
-  expectSomeHave(schedules, {"step = [vector", "edge = [vector", "workers",
-                             "groups", "grain", "prefetch", "rows = [vector",
-                             "rows = [lane", "rows = [worker", "tiers",
-                             "weight", "finite", "relay", "streams", "bypass"});
+  expectSomeHave(schedules,
+                 {"step = [vector", "edge = [vector", "workers", "groups",
+                  "grain", "prefetch", "rows = [vector", "rows = [lane",
+                  "rows = [worker", "tiers", "weight", "finite", "relay",
+                  "streams", "bypass", "screen"});
 }
 
 // Without a GPU, this is all that its cases get.

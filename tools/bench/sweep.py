@@ -36,7 +36,7 @@ ROUNDS: dict[str, list[dict[str, tuple[Any, ...]]]] = {
         {"grain": (1, 1024, 4096, 16384), "prefetch": (0, 1024, 4096)},
     ],
     "cpu": [
-        {"finite": BOOLEANS, "prefetch": (0, 512, 1024, 4096)},
+        {"finite": BOOLEANS, "screen": BOOLEANS, "prefetch": (0, 512, 1024, 4096)},
         {"groups": (16, 256, 1024), "streams": (1, 2, 4, 8)},
         {"grain": (1 << 15, 1 << 20), "bypass": (0, 32 << 20)},
     ],

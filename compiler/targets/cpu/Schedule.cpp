@@ -86,6 +86,13 @@ private:
     return profile.writes || fields.streams > 1 ? 0 : 6 - unrolled;
   }
 
+  /// It ends in two edges, which cost a short row more than it saves.
+  static bool gainsByScreening(const SweepProfile &profile) {
+    return profile.state.ranking && !profile.writes &&
+           profile.rows.getKind() != RowKind::Segments &&
+           profile.rows.getLengthBits() > leafBits + 2;
+  }
+
   MemoryHabit getHabit(const SweepProfile &profile, bool isCheap) const {
     RowsAttr rows = profile.rows;
     // Any bound on the length is too low for streams to be pages apart.
@@ -98,7 +105,7 @@ private:
               .bypass = profile.writesApart ? habits.apart.bypass : 0};
     if (profile.writes)
       return profile.writesApart ? habits.apart : habits.inPlace;
-    if (ordered == 0)
+    if (ordered == 0 || gainsByScreening(profile))
       return habits.anyOrder;
     bool isLight = profile.state.fields.size() == 1 && profile.cost <= 8 &&
                    profile.inputs <= 2;
@@ -137,6 +144,16 @@ private:
     fields.prefetch = pageBytes;
   }
 
+  /// Only the trip matters. Each task takes an edge, so that has vectors too.
+  static void layOutForScreening(ScheduleFields &fields,
+                                 const SweepProfile &profile, unsigned slots) {
+    unsigned tripBits = std::max(slots + (profile.cost > 32 ? 2 : 3), lineBits);
+    fields.step = makeLayout({{Vector, slots},
+                              {Unroll, tripBits - slots},
+                              {Loop, leafBits - tripBits}});
+    fields.screen = true;
+  }
+
   /// Memory is read in order, which the hardware's prefetcher needs.
   ScheduleFields forRows(const SweepProfile &profile) const {
     RowsAttr rows = profile.rows;
@@ -154,8 +171,10 @@ private:
                             {Loop, edgeBits - slots - edgeInLine}});
     if (rows.getLengthBits() <= leafBits)
       return {.step = edge, .edge = edge, .prefetch = habits.other.prefetch};
+    bool screens = isCheap && gainsByScreening(profile);
     // One row has one edge, which is best kept small.
-    if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite)
+    if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite &&
+        !screens)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
     ScheduleFields fields{
@@ -163,7 +182,9 @@ private:
     suitMemory(fields, profile, isCheap);
 
     unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
-    if (isOrdered && fields.streams > 1)
+    if (screens)
+      layOutForScreening(fields, profile, slots);
+    else if (isOrdered && fields.streams > 1)
       layOutTreeInStreams(fields, profile, slots);
     else if (!profile.writes && inLine > 1 &&
              profile.state.getOrdered().size() > maxFieldsForLines)

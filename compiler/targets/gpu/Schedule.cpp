@@ -101,8 +101,8 @@ private:
   ScheduleFields getWarpSteps() const {
     unsigned access = getAccessBits(profile.widestBytes);
     if (profile.state.isOrdered())
-      return {profile.state.ranking ? makeRankedLayout(access)
-                                    : makeTreeLayout(leafBits, access),
+      return {profile.state.isKeyed() ? makeRankedLayout(access)
+                                      : makeTreeLayout(leafBits, access),
               makeLayout({{Lane, laneBits}, {Unroll, 3}, {Loop, 2}})};
     unsigned loads = access == 0 ? 3 : takesOneLoad() ? 0 : 2;
     // Each access of a warp is contiguous.
@@ -150,7 +150,7 @@ private:
     if (!profile.state.isOrdered())
       fields.step =
           makeLayout({{Unroll, access}, {Lane, laneBits}, {Unroll, 3}});
-    else if (profile.state.ranking)
+    else if (profile.state.isKeyed())
       fields.step = makeRankedLayout(access);
     else
       fields.step = makeLayoutForFields();
@@ -181,7 +181,7 @@ private:
         fields.step.push_back(Unroll);
       return;
     }
-    if (state.ranking)
+    if (state.isKeyed())
       return;
     // A light state has registers for more loads, and a heavy one few warps.
     if (access == 2 && (state.fields.size() == 1 || !isLight()))
@@ -241,7 +241,7 @@ private:
     fields.rows = makeTeams(warps / fields.workers);
     fields.groups = getBlocks();
     fields.finite = profile.gainsIfFinite;
-    if (profile.state.getOrdered().size() > 1 && !profile.state.ranking &&
+    if (profile.state.getOrdered().size() > 1 && !profile.state.isKeyed() &&
         !profile.writes && getAccessBits(profile.widestBytes) > 2)
       fields.step = makeLayoutForFields();
     if (rows.getRowRank() == 0)

@@ -1,6 +1,6 @@
-// A narrow value and its index, kept by value and then by index. Some of these
+// An integer and its index, kept by value and then by index. Some of these
 // are orders, which need not follow the tree, and the rest only look alike.
-// each $T: i1 i8 i16
+// each $T: i1 i8 i16 i64
 // each $P: sgt ult sge
 // each $Q: slt ugt
 tally.kernel @ranked_pairs(%x: tensor<?x$T>) -> (index: i64, value: $T) {

@@ -140,5 +140,7 @@ std::string conformance::randomSchedule(Random &random,
       text += flag;
   addPower(", streams = ", random.oneIn(2) ? random.between(1, 3) : 0);
   addPower(", bypass = ", random.oneIn(2) ? random.between(1, 12) : 0);
+  if (random.oneIn(2))
+    text += ", screen = true";
   return text + ">";
 }
