@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <unistd.h>
 
@@ -22,6 +23,17 @@ void createFolder(const std::string &path) {
   std::filesystem::create_directories(path, error);
   if (error)
     fail("cannot create the folder: {0}", error.message());
+}
+
+/// The descriptor of this process that a name such as /dev/stdout stands for.
+static std::optional<int> findDescriptor(std::filesystem::path path) {
+  // A loop of links does not exist.
+  while (fs::exists(path.c_str()) && fs::is_symlink_file(path.c_str())) {
+    if (fs::equivalent(path.parent_path().c_str(), "/proc/self/fd"))
+      return std::stoi(path.filename());
+    path = path.parent_path() / std::filesystem::read_symlink(path);
+  }
+  return std::nullopt;
 }
 
 namespace {
@@ -82,6 +94,12 @@ private:
     if (fs::is_directory(output.path))
       check(std::make_error_code(std::errc::is_a_directory));
     int file = -1;
+    // Others write to its file too, as after `>> log`.
+    if (std::optional<int> descriptor = findDescriptor(output.path)) {
+      file = dup(*descriptor);
+      check(file < 0 ? llvm::errnoAsErrorCode() : std::error_code());
+      return file;
+    }
     // A rename would replace a device such as /dev/null, not write to it.
     if (isSpecialFile(output.path)) {
       check(fs::openFileForWrite(output.path, file, fs::CD_OpenExisting));

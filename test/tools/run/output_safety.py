@@ -61,3 +61,19 @@ tally(*scale, "through")
 same_array(np.load("old/x.npy"), x * 2)
 same_array(np.load(write("piped.npy", os.read(reader, 1000))), np.array(False))
 assert Path("through/x.npy").is_symlink() and Path("through/found.npy").is_fifo()
+
+# A descriptor is written where it stands, even if the shell gave it a file.
+source = Path(longest).read_text()
+for mode in "wa":
+    with open(f"log.{mode}", mode) as log:
+        number = log.fileno()
+        os.symlink(f"/dev/fd/{number}", f"through/{mode}")
+        names = "/dev/stdout", f"/proc/self/fd/{number}", f"through/{mode}"
+        for name in names:
+            print(name, file=log, flush=True)
+            words = "compile", "sum", "--emit=source", "-o", name
+            tally(*words, stdout=log, pass_fds=[number])
+    equal(Path(f"log.{mode}").read_text(), "".join(f"{n}\n{source}" for n in names))
+with open(longest) as kept:
+    fails("/dev/stdin: cannot write", "compile", "sum", "-o", "/dev/stdin", stdin=kept)
+equal(Path(longest).read_text(), source)
