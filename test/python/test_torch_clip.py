@@ -63,6 +63,17 @@ def test_types(device, dtypes, norm_dtype):
         torch.testing.assert_close(parameter.grad, expected)
 
 
+@pytest.mark.parametrize("norm_type", [2, 1, math.inf])
+@pytest.mark.parametrize("dtype", [torch.float8_e4m3fn, torch.float8_e5m2])
+def test_fp8(device, dtype, norm_type):
+    exact = torch.tensor([3.0, -4.0, 0.5, 8.0], device=device)
+    ours = with_gradients(exact[:2].to(dtype), exact[2:].half())
+    exact_norm = exact.norm(norm_type)
+    norm = clip_grad_norm_(ours, exact_norm / 4, norm_type)
+    torch.testing.assert_close(norm, exact_norm)
+    assert [p.grad.float().tolist() for p in ours] == [[0.75, -1], [0.125, 2]]
+
+
 @pytest.mark.parametrize("norm_type", [2, 1])
 def test_complex(device, norm_type):
     gradient = torch.randn(5, 3, dtype=torch.complex64, device=device)

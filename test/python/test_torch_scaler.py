@@ -212,6 +212,22 @@ def test_a_disabled_scaler_still_clips(device):
     assert scaler.find_overflow() == Overflow("nan", None, (1,))
 
 
+def test_a_disabled_scaler_does_not_vouch_for_unchecked_gradients(device):
+    ours = with_gradients(torch.ones(2, device=device))
+    optimizer = sgd(ours)
+    scaler = GradScaler(device, enabled=False)
+    for _ in range(2):
+        scaler.unscale_(optimizer)
+        scaler.step(optimizer)
+        scaler.update()
+        with pytest.raises(RuntimeError, match="only in unscale_and_clip_"):
+            scaler.find_overflow()
+        scaler.unscale_and_clip_(optimizer, 1)
+        scaler.step(optimizer)
+        scaler.update()
+        assert scaler.find_overflow() is None
+
+
 def test_state_passes_both_ways_and_pickles(device):
     scaler = started(GradScaler, device, growth_interval=5)
     scaler.step(sgd(with_gradients(random(device, 3))))

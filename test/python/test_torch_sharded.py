@@ -131,18 +131,40 @@ def test_all_ranks_skip_and_name_the_global_element(ranks, device):
     ranks.run(on_overflow, device)
 
 
-def on_channels_last(rank):
-    whole = noise(8, 3, 2, 5)
-    whole[7, 1, 0, 3] = math.inf
-    mine = whole.chunk(4)[rank].contiguous(memory_format=torch.channels_last)
-    parameter = with_gradient(DTensor.from_local(mine, mesh_of("cpu", 4), [Shard(0)]))
-    assert not local(parameter.grad).is_contiguous()
-    with pytest.raises(RuntimeError, match=r"Inf at \[7, 1, 0, 3\].*on rank 3"):
-        clip_grad_norm_([parameter], 1.0, error_if_nonfinite=True)
+def on_memory_order(rank, strides, owners):
+    mine = torch.zeros(200).as_strided((2, 3, 2, 5), strides)
+    mine[1, 1, 0, 3] = math.inf if rank == 3 else 0
+    gradient = DTensor.from_local(mine, mesh_of("cpu", 4), [Shard(0)])
+    assert local(gradient).stride() == strides
+    parameters = [with_gradient(gradient) for _ in range(owners)]
+    message = r"Inf at \[7, 1, 0, 3\].*on rank 3"
+    with pytest.raises(RuntimeError, match=message):
+        clip_grad_norm_(parameters, 1.0, error_if_nonfinite=True)
+    scaler, optimizer = start(parameters, "cpu")
+    scaler.unscale_(optimizer)
+    assert scaler.find_overflow() == Overflow("inf", None, (7, 1, 0, 3), rank=3)
 
 
-def test_the_element_is_right_in_another_memory_order(ranks):
-    ranks.run(on_channels_last)
+@pytest.mark.parametrize("owners", [1, 2])
+@pytest.mark.parametrize(
+    "strides",
+    [(30, 1, 15, 3), (40, 1, 20, 4), (3, 1, 0, 6)],
+    ids=["channels_last", "with_gaps", "expanded"],
+)
+def test_the_element_is_right_in_another_memory_order(ranks, strides, owners):
+    ranks.run(on_memory_order, strides, owners)
+
+
+def on_zero_norm(rank):
+    sharded = with_gradient(spread(torch.ones(4), (mesh_of("cpu", 4), Shard(0))))
+    scaler, optimizer = start([sharded], "cpu")
+    with pytest.raises(ValueError, match="norm_type=0 counts tensors"):
+        scaler.unscale_and_clip_(optimizer, 1.0, norm_type=0)
+    assert clip_grad_norm_([sharded], 9.0) == 2
+
+
+def test_shards_are_not_counted_as_tensors(ranks):
+    ranks.run(on_zero_norm)
 
 
 def on_partial(rank):

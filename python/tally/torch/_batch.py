@@ -156,7 +156,7 @@ class Batch:
         # Every copy of an element gets the same value, so it is scaled once.
         with torch.no_grad():
             copies = [
-                t.clone() if i in shared else t for i, t in enumerate(self.tensors)
+                _copy(t) if i in shared else t for i, t in enumerate(self.tensors)
             ]
             native = GradientList(copies, self.positions)
             results = native.launch(kernel, *scalars)
@@ -165,6 +165,19 @@ class Batch:
                 once = tuple(slice(None if step else 1) for step in tensor.stride())
                 tensor.detach()[once].copy_(copies[i][once])
         return results, native.numbering
+
+
+def order_axes(tensor: Tensor) -> list[int]:
+    """How `Numbering` counts elements: as they lie if they are dense, else by rows."""
+    axes = sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
+    return axes if tensor.permute(axes).is_contiguous() else sorted(axes)
+
+
+def _copy(tensor: Tensor) -> Tensor:
+    """A dense copy, whose elements have the same numbers."""
+    return torch.empty_permuted(
+        tensor.shape, order_axes(tensor), dtype=tensor.dtype, device=tensor.device
+    ).copy_(tensor)
 
 
 def _find_shared(tensors: list[Tensor]) -> set[int]:

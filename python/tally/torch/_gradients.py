@@ -126,6 +126,9 @@ class Gradients:
         for i, position in enumerate(batch.positions):
             if self.parameters[position].is_complex():
                 tensors[i] = torch.view_as_complex(tensors[i]).abs()
+            elif tensors[i].element_size() == 1:
+                # PyTorch has no norm of fp8.
+                tensors[i] = tensors[i].half()
         tensors = [t for t in tensors if t.numel()]
         if not tensors:
             return None

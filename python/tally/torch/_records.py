@@ -148,13 +148,12 @@ def _upload(values: Any, device: torch.device) -> Tensor:
 
 
 def _encode_axes(values: Tensor) -> int:
-    """0 for row-major order, else the axes in memory order as hex digits, or -1."""
+    """0 for row-major order, else the axes, outermost first, as hex digits, or -1."""
     if values.is_contiguous():
         return 0
-    if values.dim() > 13 or 0 in values.stride():
+    if values.dim() > 13:
         return -1
-    axes = sorted(range(values.dim()), key=values.stride, reverse=True)
-    return sum(axis << 4 * i for i, axis in enumerate(axes))
+    return sum(axis << 4 * i for i, axis in enumerate(_batch.order_axes(values)))
 
 
 def _unravel(number: int, shape: list[int], axes: int) -> tuple[int, ...] | None:

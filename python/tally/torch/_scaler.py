@@ -86,6 +86,12 @@ class GradScaler(torch.amp.GradScaler):
         gradients. The name comes from `model`, which is a module or its named
         parameters, or else from an optimizer that was given named parameters.
         """
+        if not self._enabled and not self._passes:
+            raise RuntimeError(
+                "A scaler that is not enabled checks gradients only in "
+                "unscale_and_clip_(). tally.torch.find_overflow() reads them as they "
+                "are now."
+            )
         names = named_parameters(model)
         for optimizers, parameters, findings in self._passes.values():
             known = [*names, *_names_in(optimizers)]
@@ -100,6 +106,8 @@ class GradScaler(torch.amp.GradScaler):
                 flags = state["found_inf_per_device"].items()
                 state["found_inf_per_device"] = {d: flag.clone() for d, flag in flags}
         super().update(new_scale)
+        if not self._enabled and self._passes_are_old:
+            self._passes = {}
         self._passes_are_old = True
 
     def __getstate__(self) -> dict[str, Any]:

@@ -108,6 +108,10 @@ class ShardedGradients(Gradients):
 
     def clip(self, scale: Tensor | None, max_norm: float, norm_type: float) -> Findings:
         with self._gathering_anyway():
+            if norm_type == 0:
+                raise ValueError(
+                    "norm_type=0 counts tensors, so it cannot be joined from shards"
+                )
             return self._mark_written(super().clip(scale, max_norm, norm_type))
 
     @contextmanager
