@@ -44,6 +44,12 @@ FAULTS = {
     "last-trip-loses-its-mask": Fault(
         "lowering/Step.cpp", "back() + slots - 1", "back() + slots - 2"
     ),
+    "last-join-loses-its-mask": Fault(
+        "lowering/Step.cpp", "first + slotsLeft - 1", "first + slotsLeft - 2"
+    ),
+    "whole-trips-pass-the-end": Fault(
+        "lowering/Step.cpp", "access.remaining, -trip)", "access.remaining, -trip / 2)"
+    ),
     "steps-pass-the-line-start": Fault(
         "lowering/Team.cpp", "next = b.min(next, limit);", ";", "Memory.*/cpu"
     ),

@@ -15,8 +15,8 @@ unsigned Processor::getVectorBytes() const {
 
 /// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
 /// does best with several streams to follow, and with no reads of what is too
-/// large for its cache and will only be written. Zen 2 also gains from near
-/// prefetches.
+/// large for its cache and will only be written. Near prefetches help a single
+/// stream, and on Zen 2 several too.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   if (!name.starts_with("znver"))
@@ -29,7 +29,7 @@ MemoryHabits Processor::getMemoryHabits() const {
           .apart = {.prefetch = isEarly ? 512U : 0U,
                     .streams = isEarly ? 8U : 4U,
                     .bypass = 32 << 20},
-          .other = {.prefetch = isEarly ? 1024U : 0U}};
+          .other = {.prefetch = 1024}};
 }
 
 std::string Processor::describe() const { return name + " " + featureFlags; }

@@ -4,6 +4,8 @@
 #include "compiler/lowering/ParseOption.h"
 #include "compiler/lowering/Team.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::tally;
 
@@ -53,6 +55,7 @@ static void describeKernel(SweepProfile &profile, KernelOp kernel) {
 
   for (SweepOp sweep : kernel.getOps<SweepOp>()) {
     StateFields state(sweep);
+    ++profile.kernelSweeps;
     profile.kernelCost = std::max(profile.kernelCost, getCost(sweep));
     profile.kernelRecordBytes += state.recordBytes;
     if (!state.fields.empty())
@@ -72,6 +75,10 @@ SweepProfile::SweepProfile(SweepOp sweep)
       widestBytes = std::max(widestBytes, getByteWidth(row));
       hasFloat8 |= isFloat8(row);
     }
+  hasPolynomial =
+      llvm::any_of(sweep.getElement().front(), [](const Operation &op) {
+        return isa<math::ExpOp, math::LogOp, math::TanhOp>(op);
+      });
   auto kernel = sweep.getParentOp<KernelOp>();
   for (Value row : sweep.getOutputs()) {
     Attribute result = kernel.getOutputs()[row.use_begin()->getOperandNumber()];

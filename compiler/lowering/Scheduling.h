@@ -22,6 +22,8 @@ struct SweepProfile {
   /// Whether it writes a row that is not declared to be in place.
   bool writesApart = false;
   bool hasFloat8 = false;
+  /// Whether an element takes a polynomial: many ops that wait for each other.
+  bool hasPolynomial = false;
   /// Ops for each element, its join included.
   unsigned cost = 0;
   /// Whether many of them only see to NaN and Inf, and a step could try
@@ -36,6 +38,7 @@ struct SweepProfile {
   /// Whether every tensor has its neighbours there, or else along the row.
   bool isContiguous = true;
   bool hasDenseTensor = false;
+  unsigned kernelSweeps = 0;
   unsigned kernelWidestBytes = 1;
   unsigned kernelCost = 0;
   /// Of all the states together.

@@ -130,6 +130,11 @@ private:
   /// Whether the row may end within these elements.
   bool isGuarded() const { return access.remaining != nullptr; }
 
+  /// Masks are slow, and few of a row's vectors need them.
+  bool branchesAroundMasks() const {
+    return isGuarded() && slots > 1 && source.endsOften;
+  }
+
   /// Leaves `registers` joined on the first `count` bits of the order. `offset`
   /// holds the bits that enclosing loops have chosen.
   void joinBits(unsigned count, Value offset) {
@@ -139,6 +144,8 @@ private:
     ArrayRef<unsigned> rest = ArrayRef(order).slice(joined, count - joined);
     if (joined == 0)
       return buffer ? recallTrips(rest, offset) : takeTrip(rest, offset);
+    if (countsUpInAnyOrder())
+      return takeTripsInOrder();
     if (unsigned bits = getCountedBits(joined))
       joinInCountingLoop(joined - bits, bits, offset);
     else
@@ -146,8 +153,7 @@ private:
     joinWithoutLoops(rest, offset);
   }
 
-  /// What the innermost loop does. Masks are slow, and only one trip of a row
-  /// needs them.
+  /// What the innermost loop does.
   void takeTrip(ArrayRef<unsigned> bits, Value offset) {
     Values before = unordered;
     auto take = [&](Value remaining) {
@@ -161,7 +167,7 @@ private:
         results.append(state);
       return results;
     };
-    if (!isGuarded() || slots == 1 || !source.endsOften) {
+    if (!branchesAroundMasks()) {
       take(access.remaining);
       return;
     }
@@ -176,6 +182,37 @@ private:
     };
     replace(unordered);
     llvm::for_each(llvm::make_second_range(registers), replace);
+  }
+
+  /// Whether the loops have nothing to join, and take neighbouring trips.
+  bool countsUpInAnyOrder() const {
+    auto isLoop = [](Role role) { return role == Role::Loop; };
+    return branchesAroundMasks() && !source.state.isOrdered() &&
+           llvm::all_of(ArrayRef(layout).drop_until(isLoop), isLoop);
+  }
+
+  /// One loop over the whole trips, then the part of one that is left.
+  void takeTripsInOrder() {
+    int64_t trip = int64_t(slots) * access.getOffsets().size();
+    Value rest = b.bitAnd(access.remaining, -trip);
+    auto take = [&](Value offset, ValueRange before, Value remaining) {
+      llvm::SaveAndRestore guarded(access.remaining, remaining);
+      unordered = before;
+      computeElements(offset);
+      return unordered;
+    };
+    Values carried = unordered;
+    carried.push_back(b.zero(rest.getType()));
+    carried = b.whileTrue(
+        carried, [&](ValueRange now) { return b.less(now.back(), rest); },
+        [&](ValueRange now) {
+          Values next = take(now.back(), now.drop_back(), {});
+          next.push_back(b.add(now.back(), trip));
+          return next;
+        });
+    carried.pop_back();
+    unordered = b.when(access.isPresent(rest), carried,
+                       [&] { return take(rest, carried, access.remaining); });
   }
 
   /// Leaves the loops only to join what is in `buffer`. That is little work for
@@ -445,6 +482,8 @@ private:
   /// Where a row ends within the first trip, that trip was also the last.
   void joinTrips(unsigned bit, Value lastTrip, ValueRange earlier,
                  ValueRange last, Value loopOffset) {
+    if (branchesAroundMasks())
+      return joinTripsOfVectors(bit, lastTrip, earlier, last, loopOffset);
     for (auto &[offset, state] : registers) {
       Values lhs = earlier.take_front(state.size());
       Values rhs = last.take_front(state.size());
@@ -458,6 +497,39 @@ private:
         lhs = b.selectEach(b.equal(lastTrip, 0), rhs, lhs);
       state = join(bit, lhs, rhs, loopOffset, offset);
     }
+  }
+
+  /// Joins as if both trips were whole, and mends that where the row ends.
+  void joinTripsOfVectors(unsigned bit, Value lastTrip, ValueRange earlier,
+                          ValueRange last, Value loopOffset) {
+    size_t fields = registers.begin()->second.size();
+    unsigned slotsLeft = getSlots(last.front().getType());
+    Values joined;
+    for (size_t i = 0; i < last.size(); i += fields)
+      joined.append(emitOrderedJoin(function, source.sweep, source.state,
+                                    earlier.slice(i, fields),
+                                    last.slice(i, fields), bit >= lineBits));
+
+    Value second = b.add(loopOffset, 1 << bit);
+    auto mend = [&] {
+      Values mended;
+      for (unsigned offset : llvm::make_first_range(registers)) {
+        size_t i = mended.size();
+        mended.append(b.selectEach(access.isPresent(access.addSlotNumbers(
+                                       b.add(second, offset), slotsLeft)),
+                                   ValueRange(joined).slice(i, fields),
+                                   earlier.slice(i, fields)));
+      }
+      return mended;
+    };
+    Value end = b.add(second, registers.rbegin()->first + slotsLeft - 1);
+    Values results = b.choose(
+        access.isPresent(end), [&] { return joined; },
+        [&] { return b.when(b.notEqual(lastTrip, 0), last, mend); });
+    ArrayRef<Value> rest = results;
+    for (Values &state : llvm::make_second_range(registers))
+      for (Value &value : state)
+        value = rest.consume_front();
   }
 
   /// An edge that is rare can trade speed for less code, if its innermost loops

@@ -24,7 +24,7 @@
 // ONCE:      nontemporal = true
 // ONCE-NEXT: else
 
-// Where there are many rows, only the trip in which one ends has masks.
+// Where there are many rows, one loop takes the whole trips, with no masks.
 // RUN: sed -e 's/SCHEDULE/step = [vector 3, loop 2], edge = [vector 3, loop 2]/' \
 // RUN:   -e '/^tally.kernel/s/{$/attributes {rows = #tally.rows<kind = grid, rowRank = 1, lengthBits = 5, rowBits = 63>} {/' %s \
 // RUN:   | tally-opt --tally-lower-to-loops | FileCheck %s --check-prefix=TRIPS
@@ -33,7 +33,10 @@
 // TRIPS:      vector.load
 // TRIPS-NOT:  vector.maskedstore
 // TRIPS:      vector.store
-// TRIPS-NEXT: else
+// TRIPS-NOT:  vector.masked
+// TRIPS:      scf.yield
+// TRIPS-NOT:  scf.while
+// TRIPS:      scf.if
 // TRIPS:      vector.maskedload
 
 // RUN: sed 's/SCHEDULE/step = [], edge = [], streams = 3/' %s \

@@ -21,6 +21,8 @@ static constexpr unsigned minTaskElements = 1U << 15;
 static constexpr unsigned maxBypassingStreams = 4;
 /// With more, the states of a line fill AVX2's registers.
 static constexpr unsigned maxFieldsForLines = 4;
+/// With fewer at once, the processor waits for each multiply-add.
+static constexpr unsigned registersPerPolynomial = 4;
 static constexpr unsigned pageBytes = 4096;
 
 namespace {
@@ -59,8 +61,12 @@ private:
     unsigned most = !profile.isContiguous       ? 3
                     : profile.state.isOrdered() ? lineBits
                                                 : 6;
-    return std::min({llvm::Log2_32(vectorBytes / profile.narrowestBytes), most,
-                     profile.rows.getLengthBits()});
+    unsigned slots = vectorBytes / profile.narrowestBytes;
+    // The ops on a vector of several registers alternate among them.
+    if (profile.hasPolynomial)
+      slots = std::max(slots, registersPerPolynomial * vectorBytes /
+                                  std::max(profile.widestBytes, 4U));
+    return std::min({llvm::Log2_32(slots), most, profile.rows.getLengthBits()});
   }
 
   /// Each loop of the tree moves the state through memory, so even a heavy
@@ -95,6 +101,10 @@ private:
 
   MemoryHabit getHabit(const SweepProfile &profile, bool isCheap) const {
     RowsAttr rows = profile.rows;
+    // The next row can come while later sweeps work in the cache.
+    if (isCheap && profile.kernelSweeps > 1 &&
+        rows.getLengthBits() <= leafBits + 3)
+      return {.prefetch = pageBytes};
     // Any bound on the length is too low for streams to be pages apart.
     if (!isCheap || rows.isRagged() ||
         rows.getLengthBits() != ::tally::SizeClass::unbounded)
@@ -170,11 +180,13 @@ private:
                             {Unroll, edgeInLine},
                             {Loop, edgeBits - slots - edgeInLine}});
     if (rows.getLengthBits() <= leafBits)
-      return {.step = edge, .edge = edge, .prefetch = habits.other.prefetch};
+      return {.step = edge,
+              .edge = edge,
+              .prefetch = getHabit(profile, isCheap).prefetch};
     bool screens = isCheap && gainsByScreening(profile);
     // One row has one edge, which is best kept small.
-    if (rows.getRowRank() == 0 && !rows.isRagged() && !profile.gainsIfFinite &&
-        !screens)
+    bool isOneRow = rows.getRowRank() == 0 && !rows.isRagged();
+    if (isOneRow && !profile.gainsIfFinite && !screens)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
     ScheduleFields fields{
@@ -195,6 +207,9 @@ private:
            {Unroll, unrolled},
            {Loop, isOrdered ? leafBits - slots - unrolled
                             : getLoopBits(fields, profile, unrolled)}});
+    // Each edge joins a vector's slots, so one takes all that is left.
+    if (!isOrdered && !isOneRow && slots != 0)
+      fields.edge.resize(fields.step.size(), Loop);
     if (rows.getKind() == RowKind::Segments && isCheap)
       fields.tiers = {makeLayout({{Vector, 3}})};
     return fields;
