@@ -10,6 +10,15 @@
 using namespace tally;
 namespace ir = mlir::tally;
 
+static bool usesPositions(ir::KernelOp kernel) {
+  auto find = [](mlir::Operation *op) {
+    return mlir::isa<ir::IndexOp, ir::MemberOp, ir::MemberStartOp>(op)
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  };
+  return kernel->walk(find).wasInterrupted();
+}
+
 SplitKernel tally::splitSource(const KernelSource &source) {
   const std::string &name = source.signature.name;
   if (source.signature.space)
@@ -26,7 +35,8 @@ SplitKernel tally::splitSource(const KernelSource &source) {
 
   std::string allText;
   std::vector<Kernel> kernels;
-  for (mlir::OwningOpRef<ir::KernelOp> &part : ir::splitKernel(kernel)) {
+  auto parts = ir::splitKernel(kernel);
+  for (mlir::OwningOpRef<ir::KernelOp> &part : parts) {
     session.check(mlir::verify(*part));
     std::string text = print(*part);
     allText += text;
@@ -35,6 +45,7 @@ SplitKernel tally::splitSource(const KernelSource &source) {
   }
 
   SplitKernel split{.finish = kernels.back(),
+                    .finishUsesPositions = usesPositions(*parts.back()),
                     .fingerprint = llvm::xxh3_64bits(allText)};
   for (size_t i = 0; i + 1 < kernels.size(); i += 2)
     split.rounds.push_back({kernels[i], kernels[i + 1]});

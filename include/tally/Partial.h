@@ -97,6 +97,10 @@ public:
   /// Of the current round. It is a multiple of 8, and the same on all ranks.
   size_t recordBytes() const;
 
+  /// Whether a tensor result depends on `tally.index`, `tally.member` or
+  /// `tally.member_start` of its own elements, and so on the Shard.
+  bool writesByPosition() const;
+
   /// Queues the writing of this rank's record, at a multiple of 8 bytes.
   void reduce(void *record);
 

@@ -166,6 +166,8 @@ public:
     withoutGil([&] { sharded.advance(view.data, each ? bytes / each : 1); });
   }
 
+  bool writesByPosition() const { return sharded.writesByPosition(); }
+
 private:
   uint64_t recordBytes() {
     return withoutGil([&] { return sharded.recordBytes(); });
@@ -189,6 +191,7 @@ void bindPartial(nb::module_ &module) {
       .def("advance", &BoundCutCall::advance);
   nb::class_<BoundShardedCall, BoundCall>(module, "ShardedCall")
       .def(nb::init<const nb::tuple &, uint64_t, uint64_t, uint64_t>())
+      .def_prop_ro("writes_by_position", &BoundShardedCall::writesByPosition)
       .def("reduce", &BoundShardedCall::reduce)
       .def("advance", &BoundShardedCall::advance, nb::arg().none());
 }

@@ -28,6 +28,10 @@ size_t ShardedCall::recordBytes() const {
   return (bytes + 7) / 8 * 8;
 }
 
+bool ShardedCall::writesByPosition() const {
+  return share->parts.finishUsesPositions;
+}
+
 static void checkAddress(const Share &share, const void *records,
                          size_t bytes) {
   if (bytes == 0)

@@ -29,6 +29,8 @@ struct SplitKernel {
   std::vector<Round> rounds = {};
   /// Gives the original's results.
   Kernel finish;
+  /// Whether `finish` asks for the number or the member of an element.
+  bool finishUsesPositions = false;
   /// Tells these kernels from others.
   uint64_t fingerprint = 0;
 };

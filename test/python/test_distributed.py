@@ -178,6 +178,28 @@ def test_copies_count_once_and_are_all_written(ranks, call):
     ranks.run(on_dtensor_list, call)
 
 
+@tally.kernel
+def zero_the_peak(x):
+    x[tally.index() == tally.argmax(x)] = 0
+
+
+def on_positions(rank):
+    mesh = mesh_of("cpu", 4)
+    sharded = spread(torch.tensor([1.0, 2, 3, 4, 9, 5, 6, 7]), mesh, Shard(0))
+    copied = spread(torch.tensor([1.0, 8]), mesh, Replicate())
+    with pytest.raises(tally.Error, match="replicated members of a list"):
+        sharded_call(zero_the_peak, [sharded, copied])
+    cut_call(zero_the_peak, [sharded, copied])
+    sharded_call(zero_the_peak, [sharded])
+    sharded_call(zero_the_peak, copied)
+    assert sharded.full_tensor().tolist() == [1, 2, 3, 4, 0, 5, 6, 0]
+    assert copied.to_local().tolist() == [1, 0]
+
+
+def test_writes_by_position_reach_the_right_element(ranks):
+    ranks.run(on_positions)
+
+
 def on_any_mesh(rank):
     x = noise(31, 77)
     mesh = DeviceMesh("cpu", [[3, 0], [1, 2]])
@@ -194,12 +216,13 @@ def test_a_mesh_may_order_its_ranks_and_axes_in_any_way(ranks):
 
 def on_unsuitable_dtensors(rank):
     mesh, x = mesh_of("cpu", 4), noise(8, 8)
-    columns = spread(x, mesh, Shard(1))
+    columns, one = spread(x, mesh, Shard(1)), spread(x[0, 0], mesh, Replicate())
     for cause, arguments, options in [
         ("contiguous ranges", [tally.sum, columns], {}),
         ("does not reduce", [tally.sum, columns, 0], {}),
         ("redistribute", [tally.sum, DTensor.from_local(x, mesh, [Partial()])], {}),
         ("its shape and placements", [tally.combine_sum, columns, x], {}),
+        ("but no array is", [tally.sum, x], {"init": one}),
         ("own ranks", [tally.sum, columns], {"process_group": group_of(4)}),
         ("requires grad", [tally.sum, spread(x, mesh, Shard(0)).requires_grad_()], {}),
     ]:

@@ -195,7 +195,10 @@ void launch(MPI_Comm comm, const Placement &placement, const Kernel &kernel,
             kernel.signature(),
             kernel.makeCall(std::forward<Values>(values)...), {});
       },
-      [](SplitCall &call) { call.finish(); });
+      [&](SplitCall &call) {
+        call.finish();
+        stream.synchronize();
+      });
 }
 
 /// The same, and returns the scalar results that have no place. T is a number

@@ -81,9 +81,17 @@ def sharded_call(
     first_member = sum(map(len, held[: ranks.place])) if share.is_list else 0
 
     def starter(first: int) -> Callable[[KernelCall], _native.ShardedCall]:
-        return lambda call: _native.ShardedCall(
-            call[:-1], first, sum(counted), first_member
-        )
+        def start(call: KernelCall) -> _native.ShardedCall:
+            split = _native.ShardedCall(call[:-1], first, sum(counted), first_member)
+            if share.is_list and share.has_copies() and split.writes_by_position:
+                raise Error(
+                    f"{call.kernel.name}: the arrays that it writes depend on the "
+                    "positions of their elements, which sharded_call cannot give to "
+                    "the replicated members of a list; use cut_call"
+                )
+            return split
+
+        return start
 
     first = with_copies = sum(counted[: ranks.place])
     if share.has_copies():

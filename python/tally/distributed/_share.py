@@ -69,6 +69,10 @@ class Share:
         self._axes: list[int] = []
         self._rows_shape: tuple[int, ...] = ()
         self._layouts = [self._layout_of(arrays) for arrays in members]
+        if mesh is not None and all(layout is None for layout in self._layouts):
+            raise self._error(
+                "a scalar or out= is a DTensor, but no array is; pass its to_local()"
+            )
         self.pieces = [
             Piece(self._holder_of(layout), self._count(arrays))
             for arrays, layout in zip(members, self._layouts, strict=True)
