@@ -47,15 +47,20 @@ void settleLists(std::string &key) {
   }
 }
 
-/// `captures` holds tuples of a dict or a cell, a key, and what it held.
+/// Null if it is unbound. The pointer is only for comparing.
+PyObject *readCapture(PyObject *holder, PyObject *name) {
+  if (PyCell_Check(holder))
+    return PyCell_GET(holder);
+  if (PyDict_Check(holder))
+    return PyDict_GetItem(holder, name);
+  return nb::getattr(holder, name, nb::handle()).ptr();
+}
+
+/// `captures` holds tuples of a holder, a name, and what it held.
 bool areUnchanged(const nb::list &captures) {
   for (nb::handle item : captures) {
     auto capture = nb::borrow<nb::tuple>(item);
-    PyObject *holder = capture[0].ptr();
-    PyObject *value = PyCell_Check(holder)
-                          ? PyCell_GET(holder)
-                          : PyDict_GetItem(holder, capture[1].ptr());
-    if (value != capture[2].ptr())
+    if (readCapture(capture[0].ptr(), capture[1].ptr()) != capture[2].ptr())
       return false;
   }
   return true;

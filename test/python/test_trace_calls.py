@@ -179,6 +179,68 @@ def test_closures_fields_and_items_are_followed():
     assert (total(X), total(X), traces) == (15, 15, 5)
 
 
+class Gain:
+    factor = 1.0
+
+    def __call__(self, x):
+        return self.apply(x)
+
+    def apply(self, x):
+        return tally.sum(x * self.doubled) / 2
+
+    @property
+    def doubled(self):
+        return self.factor * 2
+
+    @classmethod
+    def of_class(cls, x):
+        return tally.sum(x * cls.factor)
+
+
+class SlottedGain:
+    __slots__ = ("factor",)
+
+
+def times_factor(gain, x):
+    same = gain
+    return tally.sum(x * same.factor)
+
+
+@pytest.mark.filterwarnings("ignore:kernel .* is traced")
+@pytest.mark.parametrize("changed", ["object", "class"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda gain: gain,
+        lambda gain: gain.apply,
+        lambda gain: lambda x: gain(x),
+        lambda gain: lambda x: gain.apply(x),
+        lambda gain: functools.partial(times_factor, gain),
+    ],
+)
+def test_methods_partials_and_class_defaults_are_followed(make, changed, monkeypatch):
+    gain = Gain()
+    total = tally.kernel(make(gain))
+    assert total(X) == 6
+    monkeypatch.setattr(gain if changed == "object" else Gain, "factor", 3.0)
+    assert total(X) == 18
+
+
+@pytest.mark.filterwarnings("ignore:kernel .* is traced")
+def test_slots_and_class_methods_are_followed(monkeypatch):
+    slotted = SlottedGain()
+    slotted.factor = 1.0
+    total = tally.kernel(lambda x: Gain.of_class(x) * slotted.factor)
+    assert total(X) == 6
+    slotted.factor = 2.0
+    assert total(X) == 12
+    monkeypatch.setattr(Gain, "factor", 3.0)
+    assert total(X) == 36
+    del slotted.factor
+    with pytest.raises(AttributeError, match="factor"):
+        total(X)
+
+
 def test_threads_share_one_trace_and_keep_their_own_apart():
     traces, start = [], threading.Barrier(4)
 
