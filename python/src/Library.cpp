@@ -85,12 +85,13 @@ private:
   Invocation::Memory spare;
 };
 
-DType dtypeOf(nb::handle arrays) {
+DType dtypeOf(const std::string &kernel, const std::string &argument,
+              nb::handle arrays) {
   Invocation::Memory memory;
-  Invocation invocation("dtype_of", memory);
-  std::optional<DType> dtype = typeOf(invocation.addArgument(arrays, "arrays"));
+  Invocation invocation(kernel, memory);
+  std::optional<DType> dtype = typeOf(invocation.addArgument(arrays, argument));
   if (!dtype)
-    invocation.fail("argument 'arrays' is None");
+    invocation.fail("argument '" + argument + "' is None");
   return *dtype;
 }
 
@@ -119,7 +120,7 @@ void bindLibrary(nb::module_ &module) {
       .def("launch", &Function::launch, "arguments"_a, "axis"_a.none(),
            "keepdims"_a.none(), "offsets"_a.none(), "each"_a.none(),
            "out"_a.none(), "accumulator"_a.none());
-  module.def("dtype_of", dtypeOf, "arrays"_a.none());
+  module.def("dtype_of", dtypeOf, "kernel"_a, "argument"_a, "arrays"_a.none());
   module.def("synchronize", synchronize, "array"_a.none(),
              "Waits for the current stream of the array's device, and raises "
              "if a call on it had wrong offsets.");

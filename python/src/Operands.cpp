@@ -52,6 +52,17 @@ static const char *adviseOn(PyObject *value) {
   return "";
 }
 
+/// Raises at the user's line, as other mistakes in a trace do.
+static void refuseTraced(std::string_view kernel, const std::string &name,
+                         nb::handle value) {
+  if (isTraced(value))
+    nb::module_::import_("tally._trace.recording")
+        .attr("fail")((std::string(kernel) + ": " + name +
+                       " is a traced value, which can go into no list and no "
+                       "tally.Kernel")
+                          .c_str());
+}
+
 Place Invocation::readArray(const Value &value, std::optional<size_t> member,
                             nb::handle array, View &view) {
   try {
@@ -83,9 +94,11 @@ void Invocation::readList(Value &value, List &list) {
   list.resize(members.size());
   for (size_t i = 0; i < members.size(); ++i) {
     Place found = readArray(value, i, members[i], list[i]);
-    if (!found.library)
+    if (!found.library) {
+      refuseTraced(kernelName, nameOf(value, i), members[i]);
       fail(nameOf(value, i) + " must be an array, not " +
            describeType(members[i]));
+    }
     if (i == 0)
       value.place = found;
     else if (found != value.place)
@@ -128,6 +141,7 @@ void Invocation::read(Value &value, Operand &operand) {
         readArray(value, std::nullopt, object, reuseAs<View>(operand));
     if (value.place.library)
       return;
+    refuseTraced(kernelName, nameOf(value), object);
     if (!PyFloat_Check(object))
       fail(nameOf(value) + " must be an array, a list of arrays or a number, " +
            "not " + describeType(object) + adviseOn(object));

@@ -46,7 +46,7 @@ public:
         tensor.device.device_type != kDLCUDA)
       refuse(array);
     view.dtype = findDType(tensor, array);
-    view.data = tensor.data
+    view.data = hasMemory(tensor, array)
                     ? static_cast<std::byte *>(tensor.data) + tensor.byte_offset
                     : nullptr;
     view.isReadOnly = false;
@@ -125,6 +125,16 @@ private:
     throw Error(nb::str(importHelper("explain_tensor")(tensor)).c_str());
   }
 
+  /// A view of a storage that has none gives its offset as its address. Asking
+  /// for that is slow, and real memory mostly lies higher than any offset.
+  bool hasMemory(const DLTensor &tensor, nb::handle array) const {
+    auto address = std::bit_cast<uint64_t>(tensor.data);
+    if (address == 0 || address >= 1ULL << 40)
+      return address != 0;
+    return address !=
+           nb::cast<uint64_t>(storageOffset(array)) * tensor.dtype.bits / 8;
+  }
+
   DType findDType(const DLTensor &tensor, nb::handle array) {
     auto code = std::bit_cast<uint32_t>(tensor.dtype);
     for (auto [known, dtype] : seenTypes)
@@ -138,6 +148,7 @@ private:
   nb::object core = torch.attr("_C");
   nb::object tensorClass = torch.attr("Tensor");
   nb::object dataPtr = tensorClass.attr("data_ptr");
+  nb::object storageOffset = tensorClass.attr("storage_offset");
   nb::object isNeg = tensorClass.attr("is_neg");
   nb::object isGradEnabled = torch.attr("is_grad_enabled");
   nb::object incrementVersion = core.attr("_increment_version");

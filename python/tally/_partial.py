@@ -56,7 +56,7 @@ def resolve(
         name = function.__name__
         options = inspect.signature(function).bind(*arguments, **options).arguments
         wide = options.pop("dtype", None)
-        dtype = _native.dtype_of(next(iter(options.values())))
+        dtype = _native.dtype_of(name, *next(iter(options.items())))
         kernel = _library_kernel(name, dtype, None if wide is None else to_dtype(wide))
         arguments, several = (), _RESULT_TUPLES.get(name)
     else:

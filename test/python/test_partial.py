@@ -136,6 +136,11 @@ def test_a_partial_suits_a_process_without_pytorch(tmp_path):
     assert bits(call.finish()) == bits(tally.sum(x))
 
 
+def test_a_wrong_argument_is_named():
+    with pytest.raises(tally.Error, match=r"sum: argument 'x' must be an array"):
+        tally.CutCall(tally.sum, "a", cut=(0, 1))
+
+
 def test_wrong_partials_are_refused_and_the_call_goes_on():
     x = noise(LENGTH)
     calls = cut_up(tally.sum, x)

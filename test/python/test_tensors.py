@@ -119,6 +119,13 @@ class Wrapper(torch.Tensor):
         raise NotImplementedError
 
 
+def view_of_freed(x):
+    """As FSDP leaves a parameter between its uses."""
+    view = x.clone()[1:]
+    view.untyped_storage().resize_(0)
+    return view
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("make", "cause"),
@@ -132,6 +139,8 @@ class Wrapper(torch.Tensor):
         (lambda x: x.to("meta"), "is on the device meta"),
         (lambda x: torch.nested.nested_tensor([x, x[1:]]), "is a nested tensor"),
         (lambda x: torch._efficientzerotensor(3, device=x.device), ".*null address"),
+        (view_of_freed, ".*null address"),
+        (lambda x: torch._to_functional_tensor(x)[1:], ".*null address"),
         (lambda x: Wrapper._make_wrapper_subclass(Wrapper, x.shape), "is a Wrapper"),
     ],
 )

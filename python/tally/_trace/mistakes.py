@@ -5,6 +5,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from tally._trace.recording import fail, find_users_line
 
+_COMPARISONS = {
+    "equal": "__eq__",
+    "not_equal": "__ne__",
+    "less": "__gt__",
+    "less_equal": "__ge__",
+    "greater": "__lt__",
+    "greater_equal": "__le__",
+}
+
 # An operator with a NumPy scalar on its left arrives as one of these.
 _REFLECTIONS = {
     "add": "__radd__",
@@ -19,12 +28,7 @@ _REFLECTIONS = {
     "bitwise_and": "__rand__",
     "bitwise_or": "__ror__",
     "bitwise_xor": "__rxor__",
-    "equal": "__eq__",
-    "not_equal": "__ne__",
-    "less": "__gt__",
-    "less_equal": "__ge__",
-    "greater": "__lt__",
-    "greater_equal": "__le__",
+    **_COMPARISONS,
 }
 
 _ADVICE = {
@@ -124,8 +128,10 @@ class NoArray:
         self, ufunc: Any, method: str, *args: Any, **kwargs: object
     ) -> Any:
         if ufunc.__name__ in _REFLECTIONS and method == "__call__" and not kwargs:
+            left = args[0]
             # A scalar's comparisons make an array of it first.
-            left = args[0][()] if _is_numpy(args[0], "ndarray") else args[0]
+            if ufunc.__name__ in _COMPARISONS and _is_numpy(left, "ndarray"):
+                left = left[()]
             if _is_numpy(left, "generic"):
                 return getattr(self, _REFLECTIONS[ufunc.__name__])(left)
         _refuse_function("NumPy", ufunc, args)
