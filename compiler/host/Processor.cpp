@@ -15,12 +15,13 @@ unsigned Processor::getVectorBytes() const {
 
 /// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
 /// does best with several streams to follow, and with no reads of what is too
-/// large for its cache and will only be written. Near prefetches help a single
-/// stream, and on Zen 2 several too.
+/// large for its cache and will only be written. Near prefetches help short
+/// rows, and on Zen 2 most other sweeps.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   if (!name.starts_with("znver"))
-    return {nextPage, nextPage, nextPage, nextPage, nextPage, nextPage};
+    return {nextPage, nextPage, nextPage, nextPage,
+            nextPage, nextPage, nextPage};
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
           .lightTree = {.streams = 4},
@@ -29,7 +30,8 @@ MemoryHabits Processor::getMemoryHabits() const {
           .apart = {.prefetch = isEarly ? 512U : 0U,
                     .streams = isEarly ? 8U : 4U,
                     .bypass = 32 << 20},
-          .other = {.prefetch = 1024}};
+          .manyRows = {.prefetch = 1024},
+          .other = {.prefetch = isEarly ? 1024U : 0U}};
 }
 
 std::string Processor::describe() const { return name + " " + featureFlags; }

@@ -15,12 +15,14 @@ struct MemoryHabit {
   unsigned bypass = 0;
 };
 
-/// By the kind of sweep over long, dense rows.
+/// By the kind of sweep. The first five are for long, dense rows.
 struct MemoryHabits {
   /// Those that only read, by how much of their state follows the tree.
   MemoryHabit anyOrder, lightTree, heavyTree;
   /// Those that write, if none of their state does.
   MemoryHabit inPlace, apart;
+  /// Any sweep over short rows, or over the members of a list.
+  MemoryHabit manyRows;
   MemoryHabit other;
 };
 

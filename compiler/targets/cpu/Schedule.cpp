@@ -101,14 +101,15 @@ private:
 
   MemoryHabit getHabit(const SweepProfile &profile, bool isCheap) const {
     RowsAttr rows = profile.rows;
-    // The next row can come while later sweeps work in the cache.
-    if (isCheap && profile.kernelSweeps > 1 &&
-        rows.getLengthBits() <= leafBits + 3)
-      return {.prefetch = pageBytes};
-    // Any bound on the length is too low for streams to be pages apart.
-    if (!isCheap || rows.isRagged() ||
-        rows.getLengthBits() != ::tally::SizeClass::unbounded)
+    if (!isCheap || rows.getKind() == RowKind::Segments)
       return habits.other;
+    // Any bound on the length is too low for streams to be pages apart.
+    bool isShort = rows.getLengthBits() != ::tally::SizeClass::unbounded;
+    // The next row can come while later sweeps work in the cache.
+    if (isShort && profile.kernelSweeps > 1)
+      return {.prefetch = pageBytes};
+    if (isShort || rows.isRagged())
+      return habits.manyRows;
     size_t ordered = profile.state.getOrdered().size();
     if (profile.writes && ordered != 0)
       return {.prefetch = habits.other.prefetch,
