@@ -118,7 +118,7 @@ void CallMaker::add(Argument &argument) {
   if (argument.plain.kind == Plain::Kind::Element && parameter.isTensor)
     fail(describe(isResult, parameter) +
          " is an array, but a pointer has no length; pass a std::span");
-  if (argument.owner && knownStream && argument.owner != knownStream)
+  if (argument.owner && knownStream && argument.owner.get() != knownStream)
     fail(describe(isResult, parameter) +
          " is a result of another stream, which may reuse its memory; give "
          "that result a place with out()");

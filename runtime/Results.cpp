@@ -173,7 +173,7 @@ const View &Results::view() const {
 }
 
 Argument::Argument(const Results &result) : Argument(result.view()) {
-  owner = &result.state->stream;
+  owner = {result.state, &result.state->stream};
 }
 
 size_t Results::countElements() const {

@@ -3,6 +3,7 @@
 
 #include "tally/Views.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -66,8 +67,10 @@ public:
                         std::size(array));
     else
       value = Operand(view(array));
+    // What was written there would be lost.
+    plain.isReadOnly |= detail::ownsAndExpires<T>;
   }
-  /// One result of an earlier call on the same stream.
+  /// One result of an earlier call on the same stream. This keeps it alive.
   Argument(const Results &result);
 
   Argument(List tensors) : value(Operand(std::move(tensors))) {}
@@ -101,7 +104,8 @@ private:
   std::optional<std::variant<Operand, Rows, std::vector<Argument>>> value;
   std::optional<std::string> name;
   /// For an earlier result: the stream that its memory belongs to.
-  const Stream *owner = nullptr;
+  /// It shares the ownership of that memory.
+  std::shared_ptr<const Stream> owner;
   bool isResult = false;
 };
 

@@ -59,7 +59,8 @@ public:
   template <typename... Values>
     requires(!(std::is_same_v<std::decay_t<Values>, Call> || ...))
   void preload(Stream &stream, Values &&...values) const;
-  /// Results that are given no place get a shape and a null address.
+  /// Results that are given no place get a shape and a null address. A Call
+  /// holds only addresses: it keeps no container and no Results alive.
   template <typename... Values>
   Call makeCall(Values &&...values) const;
 

@@ -19,7 +19,8 @@ public:
   static KernelFile fromBytes(std::span<const std::byte> bytes,
                               const std::string &fileName = "<bytes>");
 
-  const std::vector<Kernel> &kernels() const { return all; }
+  const std::vector<Kernel> &kernels() const & { return all; }
+  std::vector<Kernel> kernels() && { return std::move(all); }
 
   /// The kernel with this name, whose first tensor argument has this type.
   /// Either may be left out if only one kernel then matches.

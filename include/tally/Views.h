@@ -23,6 +23,11 @@ concept Contiguous = requires(R &range) {
 template <Contiguous R>
 using ItemOf = std::remove_pointer_t<decltype(std::data(std::declval<R &>()))>;
 
+/// Whether a forwarded R is a temporary like a vector, and not like a span.
+template <typename R>
+inline constexpr bool ownsAndExpires =
+    !std::is_lvalue_reference_v<R> && !std::is_trivially_destructible_v<R>;
+
 View viewDLTensor(const void *tensor);
 
 } // namespace detail
@@ -52,6 +57,8 @@ View view(T *data, std::vector<uint64_t> shape,
 template <detail::Contiguous R>
   requires ElementType<detail::ItemOf<R>>
 View view(R &&range) {
+  static_assert(!detail::ownsAndExpires<R>,
+                "the view would outlive this temporary container");
   return view(std::data(range), {uint64_t(std::size(range))});
 }
 
@@ -64,6 +71,8 @@ View field(S *const &one, T Base::*member) {
 /// One field of each struct of an array.
 template <detail::Contiguous R, ElementType T, typename Base>
 View field(R &&structs, T Base::*member) {
+  static_assert(!detail::ownsAndExpires<R>,
+                "the view would outlive this temporary container");
   View result = field(std::data(structs), member);
   result.shape = {uint64_t(std::size(structs))};
   result.strides = {int64_t(sizeof(detail::ItemOf<R>))};

@@ -22,6 +22,17 @@ TEST_P(Calls, ResultsStayUntilAskedFor) {
   EXPECT_EQ(lib::sum.fetch<float>(stream(), x, arg("init", 5)), 4'501'505);
 }
 
+TEST_P(Calls, AnArgumentKeepsAnEarlierResult) {
+  auto x = upload<float>({1, 2, 4});
+  Argument peak = arg("init", lib::max(stream(), x));
+  std::vector<Argument> listed = {x, lib::min(stream(), x)};
+  std::vector<Results> later(8);
+  for (Results &sum : later)
+    sum = lib::sum(stream(), x);
+  EXPECT_EQ(lib::sum.fetch<float>(stream(), x, peak), 11);
+  EXPECT_EQ(lib::sum.fetch<float>(stream(), listed), 8);
+}
+
 TEST_P(Calls, ArrayResults) {
   auto a = upload<float>({1, 2, 3}), b = upload<float>({10, 20, 30});
   EXPECT_EQ(lib::combineSum.fetch<Floats>(stream(), a, b),
@@ -211,6 +222,12 @@ TEST_F(WrongCall, ConstIsNeverWritten) {
   EXPECT_ERROR(lib::scaleCheck(cpu(), List{view(fixed)}, 2), "read-only");
   EXPECT_ERROR(lib::sum(cpu(), x, out(fixed.data())), "read-only");
   EXPECT_EQ(fixed, x);
+}
+
+TEST_F(WrongCall, ATemporaryContainerIsOnlyRead) {
+  EXPECT_EQ(lib::sum.fetch<float>(cpu(), Floats{1, 2}), 3);
+  EXPECT_ERROR(lib::combineSum(cpu(), x, x, out(Floats(x))), "read-only");
+  EXPECT_ERROR(lib::scaleCheck(cpu(), Floats(x), 2), "read-only");
 }
 
 TEST_F(WrongCall, AFetchIsCheckedBeforeAnythingIsWritten) {

@@ -196,6 +196,13 @@ TEST(Golden, KeepsItsMeaning) {
   EXPECT_EQ(Kernel::fromSource(kernel.source()).signature(), expected);
 }
 
+TEST(KernelFile, ATemporaryGivesItsKernelsAway) {
+  std::string names;
+  for (const Kernel &kernel : KernelFile::fromBytes(getGoldenBytes()).kernels())
+    names += kernel.signature().name;
+  EXPECT_EQ(names, "scale_sum");
+}
+
 TEST(Golden, RunsOnTheCpu) {
   if (!__builtin_cpu_supports("x86-64-v3"))
     GTEST_SKIP() << "the CPU lacks x86-64-v3";
