@@ -26,6 +26,14 @@ const std::string &StoredVariants::text() const {
   return executables.front().source;
 }
 
+bool StoredVariants::hasCodeFor(RowKind kind) const {
+  return std::ranges::any_of(executables, [&](const Executable &executable) {
+    return std::ranges::any_of(executable.variants, [&](const Variant &code) {
+      return code.form.kind == kind;
+    });
+  });
+}
+
 /// A GPU also runs the PTX of earlier ones.
 static bool runsOn(const Executable &executable, const std::string &target) {
   std::optional<unsigned> needed = architectureOf(executable.target);

@@ -18,6 +18,7 @@ public:
                    const BoundCall &call, Format format) const override;
 
   bool hasGpuCode() const { return executables.front().target != "cpu"; }
+  bool hasCodeFor(RowKind kind) const;
 
 private:
   using FeatureTest = std::function<bool(std::string_view)>;

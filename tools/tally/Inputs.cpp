@@ -121,17 +121,21 @@ Inputs::Inputs(KernelFamily &family, Arguments arguments) {
   const TensorFile &first = given.front();
   const Signature &signature =
       first.tensors.empty()
-          ? family.forType(joinTypes({})).signature()
+          ? family.forList(joinTypes({})).signature()
           : withContext(first.locate(first.tensors.front().name),
                         [&]() -> const Signature & {
-                          return family.forType(first.tensors.front().dtype)
+                          return family.forList(first.tensors.front().dtype)
                               .signature();
                         });
   RowSettings rows(arguments, signature);
   takeSettings(signature, arguments);
 
   std::string arrayUser = findArrayUser(signature, rows, given);
-  areLists = arrayUser.empty();
+  auto isSingle = [](const TensorFile &file) {
+    return file.tensors.size() == 1;
+  };
+  areLists = arrayUser.empty() && (rows.each || family.takesWholeLists() ||
+                                   !llvm::all_of(given, isSingle));
   for (const TensorFile &file : given) {
     if (areLists) {
       checkHasPartners(first, file);

@@ -32,7 +32,7 @@ public:
       byType[tensor.dtype].push_back(position);
     // A library kernel that refuses a type should name a tensor of it.
     for (const auto &[dtype, members] : byType)
-      withContext(locate(members), [&] { family.forType(dtype); });
+      withContext(locate(members), [&] { findKernel(dtype); });
 
     std::vector<Job> jobs;
     if (inputs.each && !byType.empty()) {
@@ -54,8 +54,13 @@ private:
     return lead.locate(lead.tensors[members.front()].name);
   }
 
+  const Kernel &findKernel(DType dtype) {
+    return inputs.areLists && !inputs.each ? family.forList(dtype)
+                                           : family.forType(dtype);
+  }
+
   Job planJob(DType dtype, std::vector<size_t> members) {
-    Job job{family.forType(dtype), {}, std::move(members)};
+    Job job{findKernel(dtype), {}, std::move(members)};
     const Signature &signature = job.kernel.signature();
     for (const Parameter &argument : signature.arguments)
       job.call.arguments.push_back(operandFor(job, argument));

@@ -1,5 +1,6 @@
 #include "tools/tally/KernelFamily.h"
 
+#include "runtime/Numbers.h"
 #include "runtime/file/StoredVariants.h"
 #include "tools/formats/Files.h"
 #include "tools/formats/Mapping.h"
@@ -57,13 +58,32 @@ void KernelFamily::loadExecutable(const std::string &path,
     fromFile = withOptions(executable->kernel(libraryName));
 }
 
+/// An executable's kernels of the chosen name.
+std::vector<Kernel> KernelFamily::findStored() const {
+  std::vector<Kernel> kernels;
+  if (executable)
+    for (const Kernel &kernel : executable->kernels())
+      if (kernel.signature().name == libraryName)
+        kernels.push_back(kernel);
+  return kernels;
+}
+
+static const StoredVariants &getCode(const Kernel &stored) {
+  return static_cast<const StoredVariants &>(sourceOf(stored));
+}
+
+bool KernelFamily::takesWholeLists() const {
+  return !executable || llvm::any_of(findStored(), [](const Kernel &kernel) {
+    return getCode(kernel).hasCodeFor(RowKind::List);
+  });
+}
+
 DeviceOptions KernelFamily::narrow(DeviceOptions device) const {
-  auto runsOnGpus = [&](const Kernel &kernel) {
-    return kernel.signature().name == libraryName &&
-           static_cast<const StoredVariants &>(sourceOf(kernel)).hasGpuCode();
+  auto runsOnGpus = [](const Kernel &kernel) {
+    return getCode(kernel).hasGpuCode();
   };
   if (executable && device.choice == DeviceChoice::Auto &&
-      llvm::none_of(executable->kernels(), runsOnGpus))
+      llvm::none_of(findStored(), runsOnGpus))
     device.choice = DeviceChoice::Cpu;
   return device;
 }
@@ -84,6 +104,19 @@ const Kernel &KernelFamily::forType(DType dtype) {
                                       : Kernel::fromLibrary(libraryName, dtype,
                                                             accumulator)));
   return fromLibrary.at(dtype);
+}
+
+const Kernel &KernelFamily::forList(DType dtype) {
+  std::optional<DType> narrowest;
+  for (const Kernel &kernel : findStored()) {
+    const std::vector<Parameter> &arguments = kernel.signature().arguments;
+    auto tensor = std::ranges::find_if(arguments, &Parameter::isTensor);
+    if (tensor != arguments.end() && isFloat(tensor->dtype) == isFloat(dtype) &&
+        holdsAll(tensor->dtype, dtype) &&
+        (!narrowest || holdsAll(*narrowest, tensor->dtype)))
+      narrowest = tensor->dtype;
+  }
+  return forType(narrowest.value_or(dtype));
 }
 
 Kernel KernelFamily::withOptions(Kernel kernel) const {

@@ -29,11 +29,18 @@ public:
   /// A file's kernel is the same whatever the type.
   const Kernel &forType(DType dtype);
 
+  /// The same for a whole list, which an executable may take in a wider type.
+  const Kernel &forList(DType dtype);
+
+  /// Only an executable may lack the code for that.
+  bool takesWholeLists() const;
+
   /// Settles `--device auto` for an executable that has no code for GPUs.
   DeviceOptions narrow(DeviceOptions device) const;
 
 private:
   void loadExecutable(const std::string &path, const std::string &name);
+  std::vector<Kernel> findStored() const;
   Kernel withOptions(Kernel kernel) const;
 
   std::string libraryName;

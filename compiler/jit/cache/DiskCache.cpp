@@ -15,7 +15,7 @@
 using namespace tally;
 namespace fs = llvm::sys::fs;
 
-/// pruneCache looks only at files with this prefix.
+/// pruneCache goes by this prefix.
 static std::string pathOf(const std::string &folder, const std::string &key) {
   return folder + "/llvmcache-" + key;
 }

@@ -6,8 +6,10 @@ import struct
 import zlib
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 from harness import EXAMPLES, equal, fails, run, save, tally, write
+from safetensors.numpy import save_file
 
 
 def compile_to(path, *words):
@@ -49,6 +51,20 @@ forms = ["--form=" + re.search(r"with --form '(.*)'", error)[1] for error in err
 compile_to("rows", "sum", "dtype=i32", "axis=1", "shape=2,3", *forms)
 for call in [*calls, ["i32.npy", "axis=1"], ["i32.npy"]]:
     equal(run("rows", *call), run("sum", *call))
+
+# A list takes the narrowest kernel that holds it, and one tensor is an array.
+half = np.float16([1, 2])
+save_file({"a": half, "b": np.float32([3.5])}, "mixed.safetensors")
+save_file({"a": half, "b": half}, "halves.safetensors")
+save_file({"a": half.astype(ml_dtypes.bfloat16)}, "one.safetensors")
+compile_to("lists", "sum", "list=f16,f32", "dtype=f64,f32")
+for name in "mixed.safetensors", "halves.safetensors":
+    equal(tally("run", "lists", name).stdout, tally("run", "sum", name).stdout)
+fails("has no kernel 'sum' for f16", "run", "lists", "f16.npy")
+for dtypes in "dtype=bf16", "dtype=bf16,f32":
+    compile_to("arrays", "sum", dtypes)
+    equal(run("arrays", "one.safetensors"), {"result": 3})
+fails("--form 'list", "run", "arrays", "mixed.safetensors")
 
 data = compile_to("gpu", "has_nan", "dtype=f16", "--target=sm_75,sm_90")
 equal([data.count(b".target sm_75"), data.count(b".target sm_90")], [3, 3])
