@@ -12,6 +12,8 @@ function(tally_shared_library target file_name export_name)
     target_link_libraries(${target} PRIVATE ${part})
   endforeach()
   target_compile_features(${target} INTERFACE cxx_std_20)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   # The cache knows the compiler by its build ID. Calls within the library are
   # direct.
   target_link_options(${target} PRIVATE

@@ -106,3 +106,19 @@ def test_missing_llvm_is_explained(tmp_path):
     )
     assert done.returncode != 0
     assert "apt-get install clang-22" in done.stderr
+
+
+def test_a_build_from_source_finds_the_modules_headers(tmp_path):
+    """The quick part of `make test-install`."""
+    configure = ["cmake", "-S", ROOT / "python/wheel", "-B", tmp_path]
+    options = [
+        f"-DPython_EXECUTABLE={sys.executable}",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+    ]
+    subprocess.run([*configure, *options], check=True)
+    steps = json.loads((tmp_path / "compile_commands.json").read_text())
+    steps = [step for step in steps if Path(step["file"]).parent == ROOT / "python/src"]
+    assert steps
+    for step in steps:
+        preprocess = step["command"] + " -E"
+        subprocess.run(preprocess, shell=True, cwd=step["directory"], check=True)
