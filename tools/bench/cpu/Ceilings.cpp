@@ -22,7 +22,15 @@ enum class Order {
   Spread,
   /// The first tensor is prefetched a page ahead.
   Prefetched,
+  /// Eight streams, four for each step in turn, prefetched a little ahead.
+  SpreadAndPrefetched,
 };
+
+constexpr std::pair<Order, const char *> orders[] = {
+    {Order::Plain, ""},
+    {Order::Spread, " of four streams"},
+    {Order::Prefetched, ", prefetched"},
+    {Order::SpreadAndPrefetched, " of eight streams, prefetched"}};
 
 /// One thread's part of the tensors, and the order in which it walks them.
 struct Walk {
@@ -31,10 +39,19 @@ struct Walk {
   Line *out;
   size_t steps;
   Order order;
+  bool readsBoth;
 
   size_t line(size_t step, size_t k) const {
     if (order == Order::Spread)
       return k * steps + step;
+    size_t pairs = steps / 2;
+    if (order == Order::SpreadAndPrefetched && step / 2 < pairs) {
+      size_t i = (step % 2 * linesPerStep + k) * pairs + step / 2;
+      __builtin_prefetch(a + i + linesPerPage / 4);
+      if (readsBoth)
+        __builtin_prefetch(b + i + linesPerPage / 4);
+      return i;
+    }
     size_t i = step * linesPerStep + k;
     if (order == Order::Prefetched)
       __builtin_prefetch(a + i + linesPerPage);
@@ -82,7 +99,8 @@ WIDEST_VECTORS static void combineNontemporal(Walk walk) {
 }
 
 static Contender makeCeiling(const Loop &loop, size_t totalSteps,
-                             size_t stepsPerPart, Order order, Team &team) {
+                             size_t stepsPerPart, Order order,
+                             const char *orderName, Team &team) {
   size_t parts = llvm::divideCeil(totalSteps, stepsPerPart);
   auto launch = [=, &team](const Operands &operands) {
     team.forEach(parts, [&](size_t part) {
@@ -91,13 +109,12 @@ static Contender makeCeiling(const Loop &loop, size_t totalSteps,
         return reinterpret_cast<Line *>(tensor) + first * linesPerStep;
       };
       loop.run({lines(operands.a), lines(operands.b), lines(operands.out),
-                std::min(stepsPerPart, totalSteps - first), order});
+                std::min(stepsPerPart, totalSteps - first), order,
+                loop.traffic == Traffic::TwoReadsOneWrite});
     });
   };
   return {std::string(loop.name) + ", " + std::to_string(parts) + " parts" +
-              (order == Order::Spread       ? " of four streams"
-               : order == Order::Prefetched ? ", prefetched"
-                                            : ""),
+              orderName,
           launch};
 }
 
@@ -116,9 +133,9 @@ std::vector<Contender> cpuCeilings(const Work &work, Team &team) {
   for (const Loop &loop : loops)
     if (loop.traffic == work.traffic())
       for (size_t stepsPerPart : {evenShare, megabyte})
-        for (Order order : {Order::Plain, Order::Spread, Order::Prefetched})
+        for (auto [order, orderName] : orders)
           ceilings.push_back(
-              makeCeiling(loop, steps, stepsPerPart, order, team));
+              makeCeiling(loop, steps, stepsPerPart, order, orderName, team));
   return ceilings;
 }
 
