@@ -13,15 +13,21 @@ unsigned Processor::getVectorBytes() const {
   return llvm::is_contained(features, "avx512bw") ? 64 : 32;
 }
 
-/// Intel's prefetcher stops at each page, so we ask for the next. AMD's Zen
-/// does best with several streams to follow, and with no reads of what is too
-/// large for its cache and will only be written. Near prefetches help short
-/// rows, and on Zen 2 most other sweeps.
+/// A core does best with several streams to follow, and with no reads of what
+/// is too large for its cache and will only be written. Intel's prefetcher
+/// stops at each page, so we ask for the next. On AMD's Zen, near prefetches
+/// help short rows, and on Zen 2 most other sweeps.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
+  constexpr unsigned pastTheCache = 32 << 20;
   if (!name.starts_with("znver"))
-    return {nextPage, nextPage, nextPage, nextPage,
-            nextPage, nextPage, nextPage};
+    return {.anyOrder = {.prefetch = 1024, .streams = 8},
+            .lightTree = {.prefetch = 512, .streams = 8},
+            .heavyTree = nextPage,
+            .inPlace = {.prefetch = 1024, .streams = 4},
+            .apart = {.prefetch = 1024, .streams = 8, .bypass = pastTheCache},
+            .manyRows = nextPage,
+            .other = nextPage};
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
           .lightTree = {.streams = 4},
@@ -29,7 +35,7 @@ MemoryHabits Processor::getMemoryHabits() const {
           .inPlace = {.streams = 4},
           .apart = {.prefetch = isEarly ? 512U : 0U,
                     .streams = isEarly ? 8U : 4U,
-                    .bypass = 32 << 20},
+                    .bypass = pastTheCache},
           .manyRows = {.prefetch = 1024},
           .other = {.prefetch = isEarly ? 1024U : 0U}};
 }
