@@ -102,6 +102,14 @@ public:
   std::optional<size_t> findDifferentiated(Objects tensors) override {
     bool isBackward = isGradEnabled().is(Py_True);
     bool isForward = nb::cast<int>(forwardAD.attr(levelName)) >= 0;
+    // To ask about many at once takes half the time.
+    if (isBackward && tensors.size() > 4) {
+      nb::object any = nb::steal(PyObject_Vectorcall(
+          anyRequiresGrad.ptr(), tensors.data(), tensors.size(), nullptr));
+      if (!any)
+        throw nb::python_error();
+      isBackward = any.is(Py_True);
+    }
     for (size_t i = 0; i < tensors.size() && (isBackward || isForward); ++i) {
       nb::handle tensor = tensors[i];
       if (isBackward && nb::getattr(tensor, requiresGradName).is(Py_True))
@@ -151,6 +159,7 @@ private:
   nb::object storageOffset = tensorClass.attr("storage_offset");
   nb::object isNeg = tensorClass.attr("is_neg");
   nb::object isGradEnabled = torch.attr("is_grad_enabled");
+  nb::object anyRequiresGrad = core.attr("_any_requires_grad");
   nb::object incrementVersion = core.attr("_increment_version");
   nb::object forwardAD = torch.attr("autograd").attr("forward_ad");
   // What torch.compile's code allocates with, in half the time of torch.empty.

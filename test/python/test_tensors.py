@@ -28,6 +28,7 @@ def test_a_float_result_that_needs_a_gradient_raises(x):
         (lambda: tally.sum(weight), "argument 'x'"),
         (lambda: tally.health(weight * 2), "argument 'x'"),
         (lambda: tally.norm([x, weight]), "member 1 of argument 'x'"),
+        (lambda: tally.norm([x] * 9 + [weight, x]), "member 9 of argument 'x'"),
         (lambda: tally.sum(x, init=weight[0]), "argument 'init'"),
         (lambda: tally.sum(x, init=weight[0].cpu()), "argument 'init'"),
         (lambda: tally.scale_check(x, weight[1]), "argument 'scale'"),
