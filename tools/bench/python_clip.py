@@ -12,11 +12,13 @@ from torch import Tensor
 
 import tally
 import tally.torch
-from python_rows import COMPILED, TALLY, Bench, Outcome, Rows, check, median_of
+from python_rows import COMPILED, TALLY, Bench, Outcome, Rows, Sample, check, median_of
 
 SCALE = 1024.0
 MAX_NORM = 1.0
 WARM_UPS = 2
+# Contenders take turns, so that a drift in the host's speed affects all alike.
+TURNS = 4
 # Larger than any cache.
 STREAM_ELEMENTS = 1 << 27
 PYTORCH = "PyTorch"
@@ -152,9 +154,9 @@ class Model:
             parameter.grad = gradient
         return gradients
 
-    def time(self, name: str, contender: Contender) -> dict[str, float]:
+    def time(self, name: str, contender: Contender) -> list[Sample]:
         samples = []
-        for _ in range(WARM_UPS + self.bench.samples):
+        for _ in range(WARM_UPS + math.ceil(self.bench.samples / TURNS)):
             gradients = self.renew_gradients()
             wrapped = [contender.wrap(gradient) for gradient in gradients]
             self.unrelated.sum()  # Evicts the gradients from the cache.
@@ -164,7 +166,7 @@ class Model:
         check(name, torch.tensor(float(samples[-1].result)), torch.tensor(self.norm))
         for gradient, original in zip(gradients, self.originals, strict=True):
             check(name, gradient, original * (MAX_NORM / self.norm / SCALE))
-        return median_of(samples[WARM_UPS:])
+        return samples[WARM_UPS:]
 
     def least_seconds(self) -> float:
         """For two reads and a write, at the speed of the fastest plain kernel."""
@@ -184,10 +186,12 @@ def run(
 ) -> Outcome:
     shapes, least_speed_up, least_share = MODELS[name]
     model = Model(bench, shapes)
-    seconds = {
-        label: model.time(label, contender)
-        for label, contender in contenders(bench, model.parameters).items()
-    }
+    entrants = contenders(bench, model.parameters)
+    samples: dict[str, list[Sample]] = {label: [] for label in entrants}
+    for _ in range(TURNS):
+        for label, contender in entrants.items():
+            samples[label] += model.time(label, contender)
+    seconds = {label: median_of(taken) for label, taken in samples.items()}
     share = model.least_seconds() / seconds[TALLY]["wall"]
     return Outcome("wall", PYTORCH, least_speed_up, seconds, share, least_share)
 
