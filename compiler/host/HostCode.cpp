@@ -44,6 +44,23 @@ static void keepSignallingNaNs(llvm::Function &function) {
   }
 }
 
+/// With AVX-512, LLVM stores f16 through the cache whatever it is told. A fence
+/// keeps it from seeing that these words are halves.
+static void bypassCacheInWords(llvm::Function &function) {
+  for (llvm::Instruction &op : instructions(function)) {
+    if (!isa<llvm::StoreInst>(op) ||
+        !op.hasMetadata(llvm::LLVMContext::MD_nontemporal) ||
+        !op.getOperand(0)->getType()->getScalarType()->isHalfTy())
+      continue;
+    llvm::IRBuilder<> b(&op);
+    llvm::Value *halves = op.getOperand(0);
+    auto *words = llvm::FixedVectorType::get(
+        b.getFloatTy(), halves->getType()->getPrimitiveSizeInBits() / 32);
+    op.setOperand(
+        0, b.CreateArithmeticFence(b.CreateBitCast(halves, words), words));
+  }
+}
+
 /// A frame of several pages must not reach past the stack's guard page.
 static void probeStack(llvm::Function &function) {
   function.addFnAttr("probe-stack", "inline-asm");
@@ -61,6 +78,7 @@ mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
       llvm::sys::getProcessTriple(), processor.name, processor.featureFlags);
   auto finish = [](llvm::Function &function) {
     keepSignallingNaNs(function);
+    bypassCacheInWords(function);
     probeStack(function);
   };
   return generateCode(program, *machine, format, {keepHalvesWide, finish});

@@ -24,7 +24,7 @@ MemoryHabits Processor::getMemoryHabits() const {
     return {.anyOrder = {.prefetch = 1024, .streams = 8},
             .lightTree = {.prefetch = 512, .streams = 8},
             .heavyTree = nextPage,
-            .inPlace = {.prefetch = 1024, .streams = 4},
+            .inPlace = {.prefetch = 2048, .streams = 4},
             .apart = {.prefetch = 1024, .streams = 8, .bypass = pastTheCache},
             .manyRows = nextPage,
             .other = nextPage};
