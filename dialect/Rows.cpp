@@ -39,7 +39,7 @@ LogicalResult RowsAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                ArrayRef<Stepping> steppings,
                                IntegerType offsets, ArrayAttr mixes,
                                unsigned lengthBits, unsigned rowBits,
-                               unsigned columnBits) {
+                               unsigned columnBits, bool moreColumns) {
   if (elementRank == 0 || elementRank > maxRank || rowRank > maxRank)
     return emitError() << "elementRank must be from 1 to " << maxRank
                        << ", and rowRank no more";
@@ -57,7 +57,8 @@ LogicalResult RowsAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   bool hasColumns = kind == RowKind::Grid && rowRank != 0;
   if (!hasColumns && llvm::is_contained(steppings, Stepping::Across))
     return emitError() << "only the rows of a grid can lie across";
-  if (!hasColumns && (lengthBits != 63 || rowBits != 0 || columnBits != 0))
+  if (!hasColumns &&
+      (lengthBits != 63 || rowBits != 0 || columnBits != 0 || moreColumns))
     return emitError() << "only the rows of a grid have rough sizes";
   if (std::max({lengthBits, rowBits, columnBits}) > 63)
     return emitError() << "a size has at most 63 bits";
@@ -69,7 +70,7 @@ RowsAttr KernelOp::getRowsOrFlat() {
     return rows;
   return RowsAttr::get(getContext(), RowKind::Grid, /*rowRank=*/0,
                        /*elementRank=*/1, {}, {}, {}, /*lengthBits=*/63,
-                       /*rowBits=*/0, /*columnBits=*/0);
+                       /*rowBits=*/0, /*columnBits=*/0, /*moreColumns=*/false);
 }
 
 SmallVector<ParameterAttr> KernelOp::getParameters() {

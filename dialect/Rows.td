@@ -50,7 +50,8 @@ def Tally_RowsAttr : AttrDef<Tally_Dialect, "Rows"> {
 
     The rest are rough sizes of a grid, which select a strategy: a row has at
     most 2^`lengthBits` elements, there are about 2^`rowBits` rows or fewer, and
-    their innermost dimension has at least 2^`columnBits`.
+    their innermost dimension has at least 2^`columnBits`. With `moreColumns`, it
+    has half as many again.
 
     ```mlir
     #tally.rows<kind = grid, rowRank = 1, steppings = [across, strided, across]>
@@ -66,7 +67,8 @@ def Tally_RowsAttr : AttrDef<Tally_Dialect, "Rows"> {
     OptionalParameter<"::mlir::ArrayAttr">:$mixes,
     Tally_Defaulted<"unsigned", "63">:$lengthBits,
     Tally_Defaulted<"unsigned", "0">:$rowBits,
-    Tally_Defaulted<"unsigned", "0">:$columnBits);
+    Tally_Defaulted<"unsigned", "0">:$columnBits,
+    Tally_Defaulted<"bool", "false">:$moreColumns);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

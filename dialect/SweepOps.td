@@ -86,14 +86,16 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     inputs are then prefetched.
 
     With `finite`, a step assumes that whatever the element body tests for NaN
-    and Inf is neither. If that proves wrong, edges take its elements again. This
-    is left out where the sweep writes a row, or a worker takes several at once.
+    and Inf is neither. If that proves wrong, it writes nothing, and edges take
+    its elements again. This is left out where a worker takes several rows at
+    once, or a step that writes has a loop.
 
     With `screen`, a worker whose combiner ranks pairs, as an argmax does, finds
-    only the best value of each trip, in `streams` parts. An edge then reads the
-    best trip again, for the element's number. This is left out where the sweep
-    writes a row, a worker has lanes or several rows, or the bits below the step's
-    first loop hold less than a line or more than an edge.
+    only the best value of each trip: the bits below the step's first loop or lane.
+    It then reads the best trip again, for the element's number. A worker of one
+    lane screens in `streams` parts, and needs a trip from a line to an edge long.
+    One of 32 lanes needs a trip of at most 32. This is left out for any other
+    worker, and where the sweep writes a row or a worker has several.
 
     With `relay`, the groups of a call on one row need no launch to merge them.
     Of as many neighbours as a group has threads, the highest waits for their

@@ -18,9 +18,12 @@ SizeClass classifySizes(const RowForm &form, uint64_t rows, uint64_t length,
     return sizes;
 
   bool hasColumns = std::ranges::count(form.steppings, Stepping::Across) != 0;
-  if (hasColumns && columns != 0)
+  if (hasColumns && columns != 0) {
     sizes.columnBits =
         std::min<unsigned>(std::bit_width(columns) - 1, widestBits);
+    sizes.moreColumns = sizes.columnBits < widestBits &&
+                        2 * columns >= uint64_t{3} << sizes.columnBits;
+  }
   // Rows this short are never cut, so their number does not matter.
   if (ceilLog2(length) <= (hasColumns ? 10 : 13)) {
     sizes.lengthBits = std::max(ceilLog2(length), shortestBits);

@@ -85,6 +85,8 @@ struct SizeClass {
   unsigned rowBits = 0;
   /// The innermost dimension of the rows has at least 2^columnBits of them.
   unsigned columnBits = 0;
+  /// Whether it is known to have half as many again.
+  bool moreColumns = false;
 
   auto operator<=>(const SizeClass &) const = default;
 };

@@ -68,6 +68,12 @@ FAULTS = {
         "b.zero(trace.getType()), b.zero(trace.getType()))",
         "Corpus.*Tests*/cpu",
     ),
+    "finite-steps-write-regardless": Fault(
+        "lowering/Step.cpp",
+        "b.when(isRight, storeResults);",
+        "storeResults();",
+        "Check.*InPlace*/cpu",
+    ),
     "any-sum-taken-for-a-witness": Fault(
         "lowering/Witness.cpp", "spoils(assumed, term)", "term", "Corpus.*Tests*/cpu"
     ),
@@ -111,8 +117,8 @@ FAULTS = {
     ),
     "screening-cuts-a-trip-short": Fault(
         "lowering/Screening.cpp",
-        "b.add(start, tripSize)",
-        "b.add(start, tripSize - 1)",
+        "b.add(from, tripSize)",
+        "b.add(from, tripSize - 1)",
         "Screening.*",
     ),
     "unsigned-members-widen-signed": Fault(

@@ -43,9 +43,10 @@ Variant tally::compileVariantCached(const KernelSource &source,
                                     Device *device) {
   // These fail to compile when a field is added, which the key must then have.
   const auto &[target, form, sizes, schedule, mapping] = options;
-  const auto &[lengthBits, rowBits, columnBits] = sizes;
-  std::string numbers = llvm::formatv("{0} {1} {2} {3}", lengthBits, rowBits,
-                                      columnBits, mapping.size());
+  const auto &[lengthBits, rowBits, columnBits, moreColumns] = sizes;
+  std::string numbers =
+      llvm::formatv("{0} {1} {2} {3} {4}", lengthBits, rowBits, columnBits,
+                    moreColumns, mapping.size());
   const auto *processor = mlir::tally::findProcessor(target);
   std::string machine = processor ? processor->describe() : "";
 

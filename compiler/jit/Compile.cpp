@@ -103,7 +103,8 @@ public:
     session.run([&](mlir::OpPassManager &passes) {
       (architecture ? ir::buildNVVMPipeline : ir::buildCpuPipeline)(
           passes, {options.form.alignment, options.schedule,
-                   processor ? processor->getVectorBytes() : 0});
+                   processor ? processor->getVectorBytes() : 0,
+                   architecture >= ir::firstWithFloat8});
     });
     program = *session.getModule().getOps<ir::ProgramOp>().begin();
   }

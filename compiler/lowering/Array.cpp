@@ -103,6 +103,22 @@ Array Array::from(CodeBuilder &b, Value start) const {
   return array;
 }
 
+Array Array::anchored(CodeBuilder &b) const {
+  Array array = *this;
+  if (memref && address && skipped) {
+    array.address = getFirstAddress(b);
+    array.memref = view(b, array.address, element);
+    array.skipped = {};
+  }
+  return array;
+}
+
+Array Array::alignedTo(unsigned bytes) const {
+  Array array = *this;
+  array.alignment = bytes;
+  return array;
+}
+
 unsigned Array::getWidestAccess() const {
   if (rows > 1 || stride != 1)
     return 1;
@@ -125,8 +141,10 @@ Array::Place Array::locateSlot(CodeBuilder &b, Value index, Value slot) const {
 }
 
 Value Array::getFirstAddress(CodeBuilder &b) const {
-  return skipped ? b.add(address, b.mul(skipped, getByteWidth(element)))
-                 : address;
+  return skipped
+             ? b.add(address,
+                     b.mul(skipped, int64_t(stride) * getByteWidth(element)))
+             : address;
 }
 
 bool Array::areSideBySide(unsigned slots) const {
@@ -311,12 +329,15 @@ void Array::storePastCache(CodeBuilder &b, Value index, Value vector) const {
                           /*nontemporal=*/true, llvm::Align(bypassBytes));
 }
 
+Value Array::countBeforeMultiple(CodeBuilder &b, unsigned bytes) const {
+  return b.shr(b.bitAnd(b.sub(b.word(0), getFirstAddress(b)), bytes - 1),
+               llvm::Log2_32(getByteWidth(element)));
+}
+
 Value Array::countBeforeBypass(CodeBuilder &b) const {
   if (!bypassesCache)
     return {};
-  Value bytes = b.bitAnd(b.sub(b.word(0), getFirstAddress(b)), lineBytes - 1);
-  return b.select(bypassesCache,
-                  b.shr(bytes, llvm::Log2_32(getByteWidth(element))), 0);
+  return b.select(bypassesCache, countBeforeMultiple(b, lineBytes), 0);
 }
 
 void Array::prefetch(CodeBuilder &b, Value index, unsigned count,

@@ -43,6 +43,13 @@ public:
                        ArrayRef<Array> inputs) const;
   /// The elements from `start` on.
   Array from(CodeBuilder &b, Value start) const;
+  /// The same, with its first address computed here. Accesses under separate
+  /// conditions would otherwise each compute it.
+  Array anchored(CodeBuilder &b) const;
+  /// The same, for a caller who knows more of its address.
+  Array alignedTo(unsigned bytes) const;
+  /// The elements before the first whose address is a multiple of `bytes`.
+  Value countBeforeMultiple(CodeBuilder &b, unsigned bytes) const;
 
   Type getElement() const { return element; }
   /// How many neighbouring elements one aligned access can move.

@@ -15,6 +15,7 @@ tally_mlir_library(TallyLowering
   LowerRagged.cpp
   LowerToLoops.cpp
   Operands.cpp
+  Peeling.cpp
   Plans.cpp
   Ranking.cpp
   Relay.cpp

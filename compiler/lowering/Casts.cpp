@@ -103,7 +103,9 @@ Value CastEmitter::clampToFinite(Value value, Type element) {
 
 Value CastEmitter::narrowFromF32(Value value, Type element, bool saturate) {
   if (isFloat8(element))
-    return f32ToFloat8(b, value, element, saturate);
+    return nativeFloat8 && value.getType().isF32()
+               ? f32ToFloat8Natively(b, value, element, saturate)
+               : f32ToFloat8(b, value, element, saturate);
   if (saturate)
     value = clampToFinite(value, element);
   Type narrow = withElement(value.getType(), element);

@@ -9,7 +9,8 @@ namespace mlir::tally {
 /// backend rounds twice or hands to a library.
 class CastEmitter {
 public:
-  CastEmitter(CodeBuilder &b, bool softHalves) : b(b), softHalves(softHalves) {}
+  CastEmitter(CodeBuilder &b, bool softHalves, bool nativeFloat8)
+      : b(b), softHalves(softHalves), nativeFloat8(nativeFloat8) {}
 
   Value cast(Value value, Type element, bool isUnsigned = false,
              bool saturate = false);
@@ -26,7 +27,7 @@ private:
   Value integerToOddF32(Value value, bool isUnsigned);
 
   CodeBuilder &b;
-  bool softHalves;
+  bool softHalves, nativeFloat8;
 };
 
 const llvm::fltSemantics &getSemantics(Type type);

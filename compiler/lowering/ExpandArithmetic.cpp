@@ -28,8 +28,9 @@ namespace {
 /// upstream's folds do not keep every rounding.
 class Expander {
 public:
-  Expander(Operation *op, bool softHalves)
-      : b(op->getLoc(), op), casts(b, softHalves), softHalves(softHalves) {}
+  Expander(Operation *op, bool softHalves, bool nativeFloat8)
+      : b(op->getLoc(), op), casts(b, softHalves, nativeFloat8),
+        softHalves(softHalves) {}
 
   /// Gives null if `op` can stay.
   Value expand(Operation *op) {
@@ -238,7 +239,8 @@ struct ExpandArithmeticPass
         continue;
       root.walk([&](Operation *op) { computeInF32(op, softHalves); });
       root.walk([&](Operation *op) {
-        if (Value replacement = Expander(op, softHalves).expand(op)) {
+        if (Value replacement =
+                Expander(op, softHalves, nativeFloat8).expand(op)) {
           op->getResult(0).replaceAllUsesWith(replacement);
           op->erase();
         }

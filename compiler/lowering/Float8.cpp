@@ -1,6 +1,8 @@
 #include "compiler/lowering/Float8.h"
 #include "compiler/lowering/Casts.h"
+#include "dialect/Dialect.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -67,4 +69,20 @@ Value mlir::tally::f32ToFloat8(CodeBuilder &b, Value value, Type element,
   }
   code = b.bitOr(code, b.bitAnd(b.shr(bits, 24), 0x80));
   return b.fromBits(b.resize(code, b.getI8Type()), withElement(type, element));
+}
+
+Value mlir::tally::f32ToFloat8Natively(CodeBuilder &b, Value value,
+                                       Type element, bool saturate) {
+  Value narrow = CastOp::create(b, element, value, /*isUnsigned=*/false,
+                                /*saturate=*/true);
+  if (saturate)
+    return narrow;
+  // Halfway past the greatest value. Only in E5M2 does that tie round up.
+  bool isE5M2 = isa<Float8E5M2Type>(element);
+  Value overflows = arith::CmpFOp::create(
+      b, isE5M2 ? arith::CmpFPredicate::OGE : arith::CmpFPredicate::OGT,
+      math::AbsFOp::create(b, value),
+      b.real(value.getType(), APFloat(isE5M2 ? 61440.0F : 464.0F)));
+  return b.fromBits(b.add(b.toBits(narrow), b.resize(overflows, b.getI8Type())),
+                    element);
 }

@@ -16,6 +16,10 @@ Value float8ToF32(CodeBuilder &b, Value value);
 /// `saturate`, and else an infinity, or NaN in a type that has none.
 Value f32ToFloat8(CodeBuilder &b, Value value, Type element, bool saturate);
 
+/// The same, for a machine that has the saturating `tally.cast`.
+Value f32ToFloat8Natively(CodeBuilder &b, Value value, Type element,
+                          bool saturate);
+
 } // namespace mlir::tally
 
 #endif // TALLY_COMPILER_LOWERING_FLOAT8_H

@@ -77,9 +77,9 @@ void mlir::tally::setRows(KernelOp kernel, const ::tally::RowForm &form,
   for (const std::vector<DType> &mix : form.mixes)
     mixes.push_back(b.getTypeArrayAttr(llvm::map_to_vector(mix, convert)));
 
-  auto rows = RowsAttr::get(context, RowKind(form.kind), form.rowRank,
-                            form.elementRank, steppings, offsets,
-                            mixes.empty() ? ArrayAttr() : b.getArrayAttr(mixes),
-                            sizes.lengthBits, sizes.rowBits, sizes.columnBits);
+  auto rows = RowsAttr::get(
+      context, RowKind(form.kind), form.rowRank, form.elementRank, steppings,
+      offsets, mixes.empty() ? ArrayAttr() : b.getArrayAttr(mixes),
+      sizes.lengthBits, sizes.rowBits, sizes.columnBits, sizes.moreColumns);
   kernel.setRowsAttr(rows.isFlat() ? RowsAttr() : rows);
 }

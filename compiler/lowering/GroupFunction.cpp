@@ -1,4 +1,5 @@
 #include "compiler/lowering/GroupFunction.h"
+#include "compiler/lowering/Peeling.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -26,7 +27,8 @@ GroupFunction::GroupFunction(const Lowering &lowering, const Twine &name,
     : FunctionBuilder(lowering.kernel, lowering.program, name.str()),
       operands(b, kernel, lowering.alignment, shape.rowSlots,
                [this](Query wanted) { return query(wanted); }),
-      merged(lowering.merged), shape(shape), storage(storage) {
+      merged(lowering.merged), alignment(lowering.alignment), shape(shape),
+      storage(storage) {
   rowSlots = shape.rowSlots;
   firstLaneBit = llvm::Log2_32(shape.rowLanes);
   entry.name = function.getSymNameAttr();
@@ -76,6 +78,7 @@ Source GroupFunction::getSource(SweepOp sweep) {
       output = output.bypassingCache(b, query(Fact::Count), bytes, inputs);
   Source source = Source::ofRow(sweep, inputs, outputs, b.word(0));
   source.storage = storage;
+  source.mayPeel = canPeel(sweep, alignment);
   source.granule = operands.getGranule();
   source.endsOften = rows.getRowRank() != 0 || rows.isRagged();
   if (rows.isFlat()) {

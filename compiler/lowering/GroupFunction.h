@@ -84,6 +84,7 @@ private:
   Array getScalarResult(unsigned position) override;
 
   const MergedLayout &merged;
+  ::tally::Alignment alignment;
   GroupShape shape;
   SmallVector<Type> storage;
   bool isForWholeRows = false;

@@ -150,8 +150,9 @@ private:
     Team team(function, countOf(getLayout(stages.front()), Role::Lane));
     function.prepareArguments();
     finishRow(function, team, stages, [&](const Stage &stage) {
-      return team.reduceStep(function.getSource(stage.sweep), getLayout(stage),
-                             row.length);
+      Source source = function.getSource(stage.sweep);
+      source.isTier = true;
+      return team.reduceStep(source, getLayout(stage), row.length);
     });
   }
 

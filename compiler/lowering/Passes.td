@@ -24,7 +24,10 @@ def ExpandArithmetic : Pass<"tally-expand-arithmetic", "::mlir::ModuleOp"> {
   let options = [
     Option<"softHalves", "soft-halves", "bool", "false",
            "For machines without 16-bit float arithmetic: compare f16 and bf16 as "
-           "integers, convert bf16 as integers, and compute it in f32">
+           "integers, convert bf16 as integers, and compute it in f32">,
+    Option<"nativeFloat8", "native-float8", "bool", "false",
+           "For machines that narrow an f32 to fp8: leave them the saturating cast, "
+           "and build the others on it">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",

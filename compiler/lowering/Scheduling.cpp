@@ -5,6 +5,7 @@
 #include "compiler/lowering/Team.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -67,13 +68,14 @@ static void describeKernel(SweepProfile &profile, KernelOp kernel) {
 SweepProfile::SweepProfile(SweepOp sweep)
     : state(sweep), inputs(sweep.getInputs().size()),
       writes(!sweep.getOutputs().empty()), cost(getCost(sweep)),
-      gainsIfFinite(!writes && getCostOfTests(sweep) > 4) {
+      testsMuch(getCostOfTests(sweep) > 4), sweep(sweep) {
   for (TypeRange rows : {TypeRange(sweep.getInputs().getTypes()),
                          TypeRange(sweep.getOutputs().getTypes())})
     for (Type row : rows) {
       narrowestBytes = std::min(narrowestBytes, getByteWidth(row));
       widestBytes = std::max(widestBytes, getByteWidth(row));
       hasFloat8 |= isFloat8(row);
+      hasByteIntegers |= getElementTypeOrSelf(row).isInteger(8);
     }
   hasPolynomial =
       llvm::any_of(sweep.getElement().front(), [](const Operation &op) {

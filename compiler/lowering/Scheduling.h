@@ -22,13 +22,16 @@ struct SweepProfile {
   /// Whether it writes a row that is not declared to be in place.
   bool writesApart = false;
   bool hasFloat8 = false;
+  bool hasByteIntegers = false;
   /// Whether an element takes a polynomial: many ops that wait for each other.
   bool hasPolynomial = false;
   /// Ops for each element, its join included.
   unsigned cost = 0;
-  /// Whether many of them only see to NaN and Inf, and a step could try
-  /// without.
-  bool gainsIfFinite;
+  /// Whether many of them only see to NaN and Inf.
+  bool testsMuch;
+  /// Whether a step could then try without, and has no results to hold back.
+  bool gainsIfFinite() const { return testsMuch && !writes; }
+  SweepOp sweep;
 
   // What follows is of the whole kernel, so that its sweeps divide a group
   // alike.

@@ -9,10 +9,11 @@
 
 namespace mlir::tally {
 
-/// For a worker that has one lane and one row.
+/// For a worker whose lanes all serve one row.
 bool canScreen(const Source &source, ScheduleAttr schedule);
 
-/// Gives the state of the elements from `begin` that lie before `end`.
+/// Gives the first lane the state of the elements from `begin` that lie before
+/// `end`.
 Values emitScreenedRange(FunctionBuilder &function, const Source &source,
                          ScheduleAttr schedule, Value begin, Value end);
 

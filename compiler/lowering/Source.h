@@ -37,6 +37,8 @@ struct Source {
   /// A power of two that divides the number of elements.
   unsigned granule = 1;
   bool mayBeEmpty = false;
+  /// Whether it is a short segment, which one small step takes.
+  bool isTier = false;
   /// Whether part steps are common and must be fast too: the call has many
   /// rows, or its edge is narrower than its step.
   bool endsOften = false;
@@ -44,6 +46,8 @@ struct Source {
   bool assumesFinite = false;
   /// Whether whole steps end far enough from the end for Array::loadByWords.
   bool mayLoadWords = false;
+  /// As `canPeel` says.
+  bool mayPeel = false;
   /// If set, this value of the element body is the state's only field.
   Value screened = {};
 };

@@ -120,10 +120,14 @@ public:
     return result;
   }
 
-  /// After `emit`: whether all that it assumed to be finite was so.
-  Value wasFinite() {
+  /// After `emit`: whether all that it assumed to be finite was so. If it was,
+  /// this makes the step's stores.
+  Value confirmFinite() {
     Value isWrong = witness.sawFault(unordered.back(), registers[0]);
-    return b.equal(lane ? VoteOp::create(b, isWrong) : isWrong, 0);
+    Value isRight = b.equal(lane ? VoteOp::create(b, isWrong) : isWrong, 0);
+    if (!source.outputs.empty())
+      b.when(isRight, storeResults);
+    return isRight;
   }
 
 private:
@@ -281,7 +285,7 @@ private:
     Value slotOffsets = access.addSlotNumbers(laneOffset, slots);
     ArrayRef<unsigned> offsets = access.getOffsets();
     access.prefetch(laneOffset);
-    SmallVector<Values> inputs, outputs(source.outputs.size());
+    SmallVector<Values> inputs, outputs(source.outputs.size()), assumed;
     for (const Array &array : source.inputs)
       inputs.push_back(access.load(array, laneOffset));
 
@@ -300,14 +304,21 @@ private:
       ArrayRef<Value> rest = ArrayRef(values).drop_front(outputs.size());
       size_t fields = source.state.fields.size();
       SplitState state = split(source.state, rest.take_front(fields));
-      for (Value assumed : rest.drop_front(fields))
-        unordered.back() =
-            witness.add(unordered.back(), assumed, state.ordered);
+      assumed.emplace_back(rest.drop_front(fields));
       registers[offsets[i]] = state.ordered;
-      accumulate(state.unordered, offset);
+      accumulate(state.unordered, slotOffsets, offsets[i]);
     }
-    for (auto [array, values] : llvm::zip(source.outputs, outputs))
-      access.store(array, laneOffset, values);
+    // This comes last, so that a target can first narrow neighbours together.
+    if (source.assumesFinite)
+      for (auto [offset, values] : llvm::zip_equal(offsets, assumed))
+        unordered.back() =
+            witness.add(unordered.back(), values, registers[offset]);
+    storeResults = [this, outputs, laneOffset] {
+      for (auto [array, values] : llvm::zip(source.outputs, outputs))
+        access.store(array, laneOffset, values);
+    };
+    if (!source.assumesFinite)
+      storeResults();
   }
 
   /// A repeated element differs from the last only in its number.
@@ -318,7 +329,7 @@ private:
            !llvm::is_contained({ADD, MUL, XOR}, *field.anyOrder);
   }
 
-  void accumulate(ValueRange values, Value offset) {
+  void accumulate(ValueRange values, Value offset, unsigned further) {
     for (auto [field, total, value] :
          llvm::zip(source.state.getUnordered(), unordered, values)) {
       if (field.flagOf)
@@ -326,8 +337,9 @@ private:
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
       bool isHarmless = !isGuarded() || ignoresRepeats(field);
-      total = isHarmless ? joined
-                         : b.select(access.isPresent(offset), joined, total);
+      total = isHarmless
+                  ? joined
+                  : b.select(access.isPresent(offset, further), joined, total);
     }
   }
 
@@ -344,12 +356,10 @@ private:
                                     rhs, ascending);
     if (!isGuarded() || 1U << bit < source.granule)
       return joined;
-    Value rhsOffset =
-        b.add(addLaneBits(loopOffset), registerOffset | 1U << bit);
     unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
-    return b.selectEach(
-        access.isPresent(access.addSlotNumbers(rhsOffset, slotsLeft)), joined,
-        lhs);
+    Value offsets = access.addSlotNumbers(addLaneBits(loopOffset), slotsLeft);
+    return b.selectEach(access.isPresent(offsets, registerOffset | 1U << bit),
+                        joined, lhs);
   }
 
   /// In a whole step, any two states that meet agree in the fields that go by
@@ -419,11 +429,14 @@ private:
     unsigned traded = llvm::Log2_32(registers.rbegin()->first);
     laneBitOf[traded] = laneBit;
     Value isUpper = b.notEqual(b.bitAnd(lane, 1U << laneBit), 0);
+    bool commutes =
+        !isGuarded() && llvm::all_of(source.state.getOrdered(),
+                                     std::mem_fn(&Field::isFloatSum));
     for (auto &[offset, low] : registers) {
       Values high = registers.extract(offset | 1U << traded).mapped();
       Values received = exchange(b.selectEach(isUpper, low, high));
-      Values lhs = b.selectEach(isUpper, received, low);
-      Values rhs = b.selectEach(isUpper, high, received);
+      Values lhs = b.selectEach(isUpper, commutes ? high : received, low);
+      Values rhs = commutes ? received : b.selectEach(isUpper, high, received);
       low = join(bit, lhs, rhs, loopOffset, offset);
     }
   }
@@ -613,6 +626,8 @@ private:
   /// If the source `assumesFinite`, the last is the trace of `witness`.
   Values unordered;
   Witness witness;
+  /// Those of the latest trip.
+  std::function<void()> storeResults;
 };
 
 } // namespace
@@ -623,11 +638,15 @@ SplitState mlir::tally::emitStep(FunctionBuilder &function,
   return StepEmitter(function, source, layout, start, end).emit();
 }
 
+bool mlir::tally::canAssumeFinite(const Source &source, ArrayRef<Role> layout) {
+  return source.outputs.empty() || !llvm::is_contained(layout, Role::Loop);
+}
+
 std::pair<SplitState, Value>
 mlir::tally::emitFiniteStep(FunctionBuilder &function, Source source,
                             ArrayRef<Role> layout, Value start) {
   source.assumesFinite = true;
   StepEmitter emitter(function, source, layout, start, {});
   SplitState state = emitter.emit();
-  return {state, emitter.wasFinite()};
+  return {state, emitter.confirmFinite()};
 }

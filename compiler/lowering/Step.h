@@ -15,8 +15,12 @@ namespace mlir::tally {
 SplitState emitStep(FunctionBuilder &function, const Source &source,
                     ArrayRef<Role> layout, Value start, Value end = {});
 
+/// A step that writes must hold all its results until it knows.
+bool canAssumeFinite(const Source &source, ArrayRef<Role> layout);
+
 /// Emits a whole step that assumes its elements to be finite. Gives its state,
-/// and whether that is right, which is the same in all lanes.
+/// and whether that is right, which is the same in all lanes. If it is not,
+/// nothing is written.
 std::pair<SplitState, Value> emitFiniteStep(FunctionBuilder &function,
                                             Source source,
                                             ArrayRef<Role> layout, Value start);

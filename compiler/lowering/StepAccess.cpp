@@ -21,8 +21,17 @@ StepAccess::StepAccess(CodeBuilder &b, const Source &source,
         offsets.push_back(offsets[i] | 1U << bit);
 }
 
-Value StepAccess::isPresent(Value offset) {
-  return b.less(offset, b.broadcast(remaining, getSlots(offset.getType())));
+bool StepAccess::guardsEachElement() const {
+  return remaining && slots == 1 && source.isTier;
+}
+
+Value StepAccess::isPresent(Value offset, unsigned further) {
+  unsigned count = getSlots(offset.getType());
+  // A lane's tests then share a difference, and compare it with constants.
+  if (hasLanes && guardsEachElement())
+    return b.compare(arith::CmpIPredicate::sgt, b.sub(remaining, offset),
+                     further);
+  return b.less(b.add(offset, further), b.broadcast(remaining, count));
 }
 
 Value StepAccess::addSlotNumbers(Value offset, unsigned count) {
@@ -52,7 +61,7 @@ Value StepAccess::getMask(Value offset) {
 Value StepAccess::getGuard(Value laneOffset, unsigned offset) {
   if (!remaining || (offset == 0 && !hasLanes && !source.mayBeEmpty))
     return {};
-  return isPresent(b.add(laneOffset, offset));
+  return isPresent(laneOffset, offset);
 }
 
 void StepAccess::prefetch(Value laneOffset) {
@@ -90,11 +99,16 @@ Value StepAccess::loadGuarded(const Array &whole, const Array &ofLane,
   return b.when(guard, b.zero(type), loadAll)[0];
 }
 
+Array StepAccess::getLanePart(const Array &whole, Value laneOffset) {
+  Array array = whole.from(b, b.add(start, widen(laneOffset)));
+  return guardsEachElement() ? array.anchored(b) : array;
+}
+
 Values StepAccess::load(const Array &whole, Value laneOffset) {
   bool byWords =
       source.mayLoadWords && !remaining && whole.suitsWords(getRun(layout));
   unsigned together = byWords ? getRun(layout) : getRegistersPerAccess(whole);
-  Array array = whole.from(b, b.add(start, widen(laneOffset)));
+  Array array = getLanePart(whole, laneOffset);
   Values loaded;
   for (size_t i = 0; i < offsets.size(); i += together) {
     Value value =
@@ -125,7 +139,7 @@ void StepAccess::storeGuarded(const Array &ofLane, Value laneOffset,
 
 void StepAccess::store(const Array &whole, Value laneOffset,
                        ValueRange values) {
-  Array array = whole.from(b, b.add(start, widen(laneOffset)));
+  Array array = getLanePart(whole, laneOffset);
   Value bypasses = remaining ? Value() : array.canBypassCache(b, slots);
   if (!bypasses)
     return storeGuarded(array, laneOffset, values);

@@ -18,7 +18,7 @@ public:
   ArrayRef<unsigned> getOffsets() const { return offsets; }
 
   /// Whether the elements at an offset, or at a vector of them, are in the row.
-  Value isPresent(Value offset);
+  Value isPresent(Value offset, unsigned further = 0);
   /// A vector of `count` offsets that counts from `offset`.
   Value addSlotNumbers(Value offset, unsigned count);
 
@@ -35,6 +35,9 @@ public:
 private:
   unsigned getRegistersPerAccess(const Array &array) const;
   Value getMask(Value offset);
+  /// Whether the guards are most of the work, and so worth trimming.
+  bool guardsEachElement() const;
+  Array getLanePart(const Array &whole, Value laneOffset);
   Value getGuard(Value laneOffset, unsigned offset);
   Value widen(Value offset) { return b.resize(offset, b.getI64Type()); }
   Value loadGuarded(const Array &whole, const Array &ofLane, Value laneOffset,

@@ -1,4 +1,5 @@
 #include "compiler/lowering/Team.h"
+#include "compiler/lowering/Peeling.h"
 #include "compiler/lowering/Screening.h"
 #include "compiler/lowering/Streams.h"
 #include "compiler/lowering/SubtreeStack.h"
@@ -32,6 +33,11 @@ Team::Team(GroupFunction &function, unsigned lanes)
       isFirstLane(b.equal(b.bitAnd(IdOp::create(b, Unit::Lane),
                                    int64_t(lanes - 1) * shape.rowLanes),
                           0)) {}
+
+bool Team::actsAsOne() const {
+  return shape.rowSlots * shape.rowLanes == 1 &&
+         (lanes == 1 || lanes == voters);
+}
 
 Arrays Team::allocateStack(const StateFields &state) {
   bool isShared =
@@ -81,7 +87,7 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
     return results;
   };
   auto emitEdge = [&] {
-    if (source.isRow() && source.state.isOrdered())
+    if (source.isRow())
       prefetch(source.inputs, schedule, start, end);
     return withSize(emitStep(function, source, schedule.getEdge(), start, end),
                     b.word(1 << schedule.getEdge().size()));
@@ -101,8 +107,7 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
   if (source.mayLoadWords)
     fits = b.bitAnd(
         fits, b.less(b.add(size, bytesPastWords - 1), b.sub(count, start)));
-  if (!schedule.getFinite() || !source.outputs.empty() ||
-      shape.rowSlots * shape.rowLanes > 1 || (lanes != 1 && lanes != voters))
+  if (!schedule.getFinite() || !actsAsOne() || !canAssumeFinite(source, layout))
     return b.choose(
         fits,
         [&] {
@@ -139,8 +144,7 @@ static Value findLineStart(CodeBuilder &b, const Source &source, Value begin,
 
 Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
                         Value begin, Value end, Value count) {
-  if (lanes * shape.rowSlots * shape.rowLanes == 1 &&
-      canScreen(source, schedule))
+  if (actsAsOne() && canScreen(source, schedule))
     return emitScreenedRange(function, source, schedule, begin, end);
   auto countUnits = [&](Value position) {
     return b.shr(b.sub(position, begin), schedule.getEdge().size());
@@ -183,6 +187,23 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
       });
   carried.pop_back();
   return carried;
+}
+
+/// All spans move up to aligned addresses, and the first worker also takes what
+/// that leaves.
+Values Team::emitPeeledWorker(const Source &source, ScheduleAttr schedule,
+                              Value begin, Value span, Value count) {
+  PeeledRow row(b, source, count);
+  Value left = b.sub(count, row.head);
+  Values state = emitWorker(row.rest, schedule, begin,
+                            b.min(b.add(begin, span), left), left);
+  return b.when(
+      b.bitAnd(b.equal(begin, 0), b.notEqual(row.head, 0)), state, [&] {
+        SmallVector<Role> layout(llvm::Log2_32(lanes), Role::Lane);
+        return source.state.joinUnordered(
+            b, state,
+            emitStep(function, source, layout, begin, row.head).unordered);
+      });
 }
 
 /// Joins the unordered fields of the team's lanes.
@@ -272,9 +293,28 @@ Values Team::joinThreadsInLoop(const Source &source,
   return carried;
 }
 
+static bool isFlag(const Field &field) {
+  using enum vector::CombiningKind;
+  return field.type.isInteger(1) &&
+         (field.anyOrder == OR || field.anyOrder == AND);
+}
+
+/// One vote joins a flag of all the lanes.
+static Values joinFlags(CodeBuilder &b, const StateFields &state,
+                        Values flags) {
+  for (auto [field, flag] : llvm::zip_equal(state.fields, flags)) {
+    Value mask = VoteOp::create(b, flag);
+    flag = field.anyOrder == vector::CombiningKind::OR ? b.notEqual(mask, 0)
+                                                       : b.equal(mask, -1);
+  }
+  return flags;
+}
+
 Values Team::joinThreadsUnrolled(const Source &source,
                                  const ThreadStates &states) {
   auto joinAtDistances = [&](Values fields, unsigned from, unsigned to) {
+    if (actsAsOne() && llvm::all_of(source.state.fields, isFlag))
+      return joinFlags(b, source.state, fields);
     for (unsigned distance = from; distance < to; distance *= 2)
       fields = joinAtDistance(source, states, fields,
                               b.integer(b.getI32Type(), distance));
@@ -318,8 +358,10 @@ Values Team::joinThreads(const Source &source, ThreadStates states) {
 ThreadStates Team::reduceSpans(const Source &source, ScheduleAttr schedule,
                                Value begin, Value span, Value count) {
   Value mine = b.add(begin, b.mul(worker, span));
-  Values fields = emitWorker(source, schedule, mine,
-                             b.min(b.add(mine, span), count), count);
+  Values fields = source.mayPeel && lanes == voters
+                      ? emitPeeledWorker(source, schedule, mine, span, count)
+                      : emitWorker(source, schedule, mine,
+                                   b.min(b.add(mine, span), count), count);
   Value spans = b.min(
       b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span)),
       shape.teamWorkers);

@@ -46,6 +46,10 @@ public:
   void synchronize();
 
 private:
+  /// Whether a worker has one row, and can branch on what its lanes find there.
+  bool actsAsOne() const;
+  Values emitPeeledWorker(const Source &source, ScheduleAttr schedule,
+                          Value begin, Value span, Value count);
   /// The worker stops at `end`, and the row at `count`.
   Values emitWorker(const Source &source, ScheduleAttr schedule, Value begin,
                     Value end, Value count);

@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tally;
@@ -24,40 +25,61 @@ static bool spoils(Value source, Value result, unsigned depth = 0) {
             isSpoilt(select.getTrueValue())) ||
            (matchPattern(select.getCondition(), m_Zero()) &&
             isSpoilt(select.getFalseValue()));
+  if (auto cast = dyn_cast<CastOp>(op))
+    return getElementTypeOrSelf(result).isFloat() && !cast.getSaturate() &&
+           isSpoilt(cast.getInput());
   return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
              math::AbsFOp>(op) &&
          llvm::any_of(op->getOperands(), isSpoilt);
 }
 
 Value Witness::start(unsigned slots) {
-  auto testsF64 = [](Operation &op) {
-    return isFiniteTest(&op) && op.getOperand(0).getType().isF64();
-  };
+  SetVector<Type> tested;
+  for (Operation &op : sweep.getElement().front())
+    if (isFiniteTest(&op))
+      tested.insert(op.getOperand(0).getType());
+  if (slots == 1 && tested.size() == 1 && getBitWidth(tested[0]) == 16)
+    return b.zero(tested[0]);
   // Wide enough that no finite value overflows it.
-  Type type = llvm::any_of(sweep.getElement().front(), testsF64)
-                  ? b.getF64Type()
-                  : b.getF32Type();
+  Type type = tested.contains(b.getF64Type()) ? b.getF64Type() : b.getF32Type();
   return b.zero(withSlots(type, slots));
 }
 
-Value Witness::add(Value trace, Value assumed, ValueRange terms) {
+bool Witness::entrustToSum(Value assumed, ValueRange terms) {
   for (auto [place, field, term] : llvm::enumerate(ordered, terms))
     // A narrow sum would often overflow, and each time waste a step.
     if (field.isFloatSum && getBitWidth(field.type) >= 32 &&
         spoils(assumed, term)) {
       sums.insert(place);
-      return trace;
+      return true;
     }
+  return false;
+}
 
-  // A product with zero is NaN just if its factor is not finite.
-  if (assumed.getType() != trace.getType())
-    assumed = CastOp::create(b, trace.getType(), assumed, /*isUnsigned=*/false,
+Value Witness::add(Value trace, ArrayRef<Value> assumed, ValueRange terms) {
+  for (Value value : assumed) {
+    auto showsIt = [&](Value other) {
+      return other != value && spoils(value, other);
+    };
+    if (llvm::any_of(assumed, showsIt) || entrustToSum(value, terms))
+      continue;
+    // A GPU takes the greatest of several halves at once, and need not widen.
+    if (getBitWidth(trace.getType()) == 16) {
+      trace =
+          arith::MaximumFOp::create(b, trace, math::AbsFOp::create(b, value));
+      continue;
+    }
+    // A product with zero is NaN just if its factor is not finite.
+    if (value.getType() != trace.getType())
+      value = CastOp::create(b, trace.getType(), value, /*isUnsigned=*/false,
                              /*saturate=*/false);
-  return math::FmaOp::create(b, assumed, b.zero(trace.getType()), trace);
+    trace = math::FmaOp::create(b, value, b.zero(trace.getType()), trace);
+  }
+  return trace;
 }
 
 Value Witness::sawFault(Value trace, ValueRange joined) {
-  Value isWrong = math::IsNaNOp::create(b, trace);
+  Value isWrong = b.bitXor(math::IsFiniteOp::create(b, trace), 1);
   if (getSlots(trace.getType()) > 1)
     isWrong =
         vector::ReductionOp::create(b, vector::CombiningKind::OR, isWrong);

@@ -25,7 +25,8 @@ void mlir::tally::buildNVVMPipeline(OpPassManager &passes,
   buildFusionPipeline(passes);
   passes.addPass(createGpuSchedule({options.alignment, options.schedule}));
   passes.addPass(createLowerToLoops({options.alignment}));
-  passes.addPass(createExpandArithmetic());
+  passes.addPass(
+      createExpandArithmetic({.nativeFloat8 = options.nativeFloat8}));
   passes.addPass(createConvertTallyToGpu());
   passes.addPass(createGpuToNVVM());
 }

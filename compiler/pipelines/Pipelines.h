@@ -11,6 +11,8 @@ struct PipelineOptions {
   std::string schedule;
   /// Of the CPU's vector registers, or 0 for the host's.
   unsigned vectorBytes = 0;
+  /// Whether the GPU converts fp8 itself.
+  bool nativeFloat8 = false;
 };
 
 /// How every pipeline starts.

@@ -92,6 +92,28 @@ static void testOneBadElement(Stream &stream, DType dtype) {
   EXPECT_EQ(hasEither.run(stream, {clean, {1}}), Arrays{{1}});
 }
 
+/// A step that wrote before it knew would scale its elements twice.
+static void testFiniteStepsInPlace(Stream &stream, DType dtype) {
+  Subject plain("scale_check", dtype);
+  Subject forced = plain.withSchedule(
+      stream.device().isHost()
+          ? "#tally.schedule<step = [vector 3, unroll 2], edge = [vector 2], "
+            "groups = 2, streams = 2, finite = true>"
+          : "#tally.schedule<step = [unroll 2, lane 5, unroll 1], edge = "
+            "[lane 5], workers = 2, groups = 4, finite = true>");
+  Random random(3);
+  uint64_t two = encode(plain.signature().arguments[1].dtype, 2);
+  Array clean(5000, encode(dtype, 1.5));
+  for (const Subject &subject : {plain, forced})
+    for (uint64_t bad :
+         {encode(dtype, NAN), encode(dtype, -INFINITY), largestFinite(dtype)})
+      for (size_t position : Array{0, random.between(1, 4000), 4999}) {
+        Array row = clean;
+        row[position] = bad;
+        subject.expectConforms(stream, subject.sample({row, {two}}));
+      }
+}
+
 static const TestFamily family([] {
   for (DType dtype : floatTypes) {
     std::string suffix = "_" + std::string(nameOf(dtype));
@@ -100,5 +122,9 @@ static const TestFamily family([] {
     addDeviceTest(
         "Check", "Rule3_OneBadElement" + suffix,
         [dtype](Stream &stream) { testOneBadElement(stream, dtype); });
+    addDeviceTest(
+        "Check", "Rule3_FiniteStepsInPlace" + suffix,
+        [dtype](Stream &stream) { testFiniteStepsInPlace(stream, dtype); },
+        Tiles::LeftOut);
   }
 });

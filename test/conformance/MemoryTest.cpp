@@ -161,6 +161,46 @@ TEST(Memory, Rule9_ResultsPassTheCacheFromAnyByte) {
     }
 }
 
+/// In place, with fields that show an element taken twice or under a wrong
+/// number.
+static constexpr auto flipAndTotals = R"mlir(
+tally.kernel @k(%x: tensor<?xi8>)
+    -> (x: tensor<?xi8> in_place, mixed: i64) {
+  %flipped, %term = tally.map (%v = %x : tensor<?xi8>)
+      -> (tensor<?xi8>, tensor<?xi64>) {
+    %ones = arith.constant -1 : i8
+    %not = arith.xori %v, %ones : i8
+    %wide = arith.extsi %v : i8 to i64
+    %i = tally.index
+    %product = arith.muli %wide, %i : i64
+    %sum = arith.addi %product, %wide : i64
+    tally.yield %not, %sum : i8, i64
+  }
+  %mixed = tally.reduce %term : tensor<?xi64> {
+  ^bb0(%a: i64, %b: i64):
+    %c = arith.addi %a, %b : i64
+    tally.yield %c : i64
+  }
+  tally.return %flipped, %mixed : tensor<?xi8>, i64
+}
+)mlir";
+
+// A GPU takes the elements before the first aligned one apart.
+DEVICE_TEST(Memory, Rule9_ARowMayStartAtAnyElement) {
+  Random random(9);
+  for (const Subject &subject :
+       {Subject(flipAndTotals), Subject("sum", DType::I16),
+        Subject("max", DType::F64), Subject("scale_check", DType::BF16)}) {
+    unsigned step = bytesOf(subject.signature().arguments.front().dtype);
+    for (size_t size : {0, 1, 14, 16, 4097, 32770}) {
+      Sample sample = subject.sample(random, size, Flavour::Wide);
+      for (unsigned bytes = step; bytes < 16; bytes += step)
+        subject.expectConforms(stream, sample,
+                               {.furtherBytes = bytes, .onlyOperand = 0});
+    }
+  }
+}
+
 // Groups that run late must not see what an early one, or the end, has written.
 DEVICE_TEST(Memory, Rule9_ResultsMayLieOnArguments) {
   Random random(9);

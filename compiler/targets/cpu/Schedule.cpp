@@ -23,6 +23,8 @@ static constexpr unsigned maxBypassingStreams = 4;
 static constexpr unsigned maxFieldsForLines = 4;
 /// With fewer at once, the processor waits for each multiply-add.
 static constexpr unsigned registersPerPolynomial = 4;
+/// Streams that are only read do best in turns this short.
+static constexpr unsigned turnBytes = 256;
 static constexpr unsigned pageBytes = 4096;
 
 namespace {
@@ -139,9 +141,11 @@ private:
   static void layOutTreeInStreams(ScheduleFields &fields,
                                   const SweepProfile &profile, unsigned slots) {
     slots = std::max(slots, 4U);
-    unsigned tripBits = std::min(llvm::Log2_32(512 / profile.widestBytes), 7U);
-    fields.step =
-        makeLayout({{Vector, slots}, {Unroll, tripBits - slots}, {Loop, 7}});
+    unsigned tripBits =
+        std::min(llvm::Log2_32(512 / profile.widestBytes), slots + 3);
+    fields.step = makeLayout({{Vector, slots},
+                              {Unroll, tripBits - slots},
+                              {Loop, std::min(7U, 14 - tripBits)}});
     fields.edge = makeLayout({{Vector, slots}, {Loop, leafBits - slots}});
   }
 
@@ -187,14 +191,17 @@ private:
     bool screens = isCheap && gainsByScreening(profile);
     // One row has one edge, which is best kept small.
     bool isOneRow = rows.getRowRank() == 0 && !rows.isRagged();
-    if (isOneRow && !profile.gainsIfFinite && !screens)
+    if (isOneRow && !profile.gainsIfFinite() && !screens)
       edge = makeLayout({{Loop, isOrdered ? leafBits : 0}});
 
     ScheduleFields fields{
-        .step = {}, .edge = edge, .finite = profile.gainsIfFinite};
+        .step = {}, .edge = edge, .finite = profile.gainsIfFinite()};
     suitMemory(fields, profile, isCheap);
 
     unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
+    if (!isOrdered && !profile.writes && fields.streams > 1)
+      unrolled = std::min(unrolled, llvm::Log2_32_Ceil(llvm::divideCeil(
+                                        turnBytes, vectorBytes)));
     if (screens)
       layOutForScreening(fields, profile, slots);
     else if (isOrdered && fields.streams > 1)

@@ -150,3 +150,49 @@ void mlir::tally::widenHighBF16ByMask(llvm::Function &function) {
     op.eraseFromParent();
   }
 }
+
+/// Whether one instruction in the place of `high` can stand for both.
+static bool canPair(Instruction &low, Instruction &high) {
+  auto narrowsF32 = [](Instruction &op) {
+    return isa<llvm::FPTruncInst>(op) &&
+           op.getOperand(0)->getType()->isFloatTy();
+  };
+  auto isLater = [&](llvm::User *user) {
+    auto *op = cast<Instruction>(user);
+    return op->getParent() != high.getParent() || high.comesBefore(op);
+  };
+  return narrowsF32(low) && narrowsF32(high) &&
+         low.getParent() == high.getParent() && low.comesBefore(&high) &&
+         llvm::all_of(low.users(), isLater);
+}
+
+void mlir::tally::narrowInPairs(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (Instruction &op : llvm::make_early_inc_range(instructions(function))) {
+    Instruction *low = nullptr, *high = nullptr;
+    uint64_t slot = 0;
+    auto atSlot = llvm::PatternMatch::m_ConstantInt(slot);
+    if (!match(&op, m_InsertElt(m_InsertElt(m_Value(), m_Instruction(low),
+                                            m_ImmConstant()),
+                                m_Instruction(high), atSlot)) ||
+        slot % 2 == 0 || !canPair(*low, *high))
+      continue;
+    IRBuilder<> b(high);
+    llvm::Value *pair = b.CreateIntrinsic(
+        low->getType()->isHalfTy() ? llvm::Intrinsic::nvvm_ff2f16x2_rn
+                                   : llvm::Intrinsic::nvvm_ff2bf16x2_rn,
+        {high->getOperand(0), low->getOperand(0)});
+    for (auto [half, old] : llvm::enumerate(std::array{low, high}))
+      old->replaceAllUsesWith(b.CreateExtractElement(pair, half));
+    // A word that is filled here need not be taken apart for a later branch.
+    auto *half = cast<Instruction>(op.getOperand(0));
+    auto *filled = dyn_cast<Instruction>(half->getOperand(0));
+    if (!filled ? isa<llvm::Constant>(half->getOperand(0))
+                : filled->getParent() == high->getParent() &&
+                      filled->comesBefore(high))
+      for (Instruction *insert : {half, &op})
+        insert->moveBefore(high->getIterator());
+    low->eraseFromParent();
+    high->eraseFromParent();
+  }
+}

@@ -10,9 +10,6 @@ class Function;
 
 namespace mlir::tally {
 
-/// sm_89 has them too, but not in its oldest PTX.
-inline constexpr unsigned firstWithFloat8 = 90;
-
 /// Replaces what float8ToF32 writes with the GPU's own conversion,
 /// which takes two neighbours at once.
 void widenFloat8Natively(llvm::Function &function);
@@ -24,6 +21,12 @@ void takeBytesFromWords(llvm::Function &function);
 /// Likewise for a bf16 in the high half of a word. This runs after
 /// optimisation, which may find that it need not be widened at all.
 void widenHighBF16ByMask(llvm::Function &function);
+
+inline constexpr unsigned firstThatNarrowsPairs = 80;
+
+/// One instruction narrows two f32 to the halves of a word, which then takes
+/// one register. This runs after optimisation, for neighbours in a store.
+void narrowInPairs(llvm::Function &function);
 
 } // namespace mlir::tally
 

@@ -1,8 +1,11 @@
 tally_mlir_library(TallyGpuTarget
   Bytes.cpp
+  Columns.cpp
   GpuToNVVM.cpp
+  OneRow.cpp
   PTX.cpp
   Schedule.cpp
+  Strategy.cpp
   TallyToGpu.cpp
   Workarounds.cpp
   LINK

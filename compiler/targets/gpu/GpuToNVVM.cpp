@@ -1,3 +1,4 @@
+#include "compiler/lowering/Float8.h"
 #include "compiler/lowering/ToLLVM.h"
 #include "compiler/targets/gpu/Passes.h"
 #include "dialect/Dialect.h"
@@ -52,6 +53,27 @@ struct VoteLowering : OpConversionPattern<VoteOp> {
   }
 };
 
+/// The one cast that `native-float8` leaves. The instruction narrows a pair.
+struct Float8CastLowering : ConvertOpToLLVMPattern<CastOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(CastOp cast, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value wide = adaptor.getInput();
+    if (!cast.getSaturate() || !wide.getType().isF32() ||
+        !isFloat8(cast.getType()))
+      return failure();
+    Value pair = NVVM::ConvertF32x2ToF8x2Op::create(
+        rewriter, cast.getLoc(), rewriter.getI16Type(), wide, wide,
+        NVVM::FPRoundingMode::RN, NVVM::SaturationMode::SATFINITE,
+        /*relu=*/false, cast.getType());
+    rewriter.replaceOpWithNewOp<LLVM::TruncOp>(cast, rewriter.getI8Type(),
+                                               pair);
+    return success();
+  }
+};
+
 static Value toGlobalPointer(OpBuilder &b, Value address) {
   auto type = LLVM::LLVMPointerType::get(
       b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
@@ -97,6 +119,7 @@ struct GpuToNVVMPass : mlir::tally::impl::GpuToNVVMBase<GpuToNVVMPass> {
       RewritePatternSet patterns(&getContext());
       populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
       patterns.add<PrefetchLowering>(converter, /*benefit=*/2);
+      patterns.add<Float8CastLowering>(converter);
       patterns.add<VoteLowering>(converter, &getContext());
       patterns.add(lowerAtomicLoad).add(lowerAtomicStore);
       if (failed(convertToLLVM(program.getCode(), converter,

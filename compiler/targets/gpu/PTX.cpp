@@ -86,6 +86,8 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
   };
   auto finish = [&](llvm::Function &function) {
     widenHighBF16ByMask(function);
+    if (chip >= firstThatNarrowsPairs)
+      narrowInPairs(function);
     avoidPtxasFaults(function);
     keepLoopsRolled(function);
     if (architecture >= firstWithDependentLaunches)

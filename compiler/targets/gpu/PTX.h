@@ -11,6 +11,8 @@ std::optional<unsigned> parseArchitecture(StringRef name);
 /// From this architecture on, a launch may start before the one before it has
 /// ended, and each function first waits for that one.
 inline constexpr unsigned firstWithDependentLaunches = 90;
+/// sm_89 has them too, but not in its oldest PTX.
+inline constexpr unsigned firstWithFloat8 = 90;
 
 /// Generates code that this architecture and later ones run.
 FailureOr<std::string> generatePTX(ProgramOp program, unsigned architecture,
