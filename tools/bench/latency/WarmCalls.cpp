@@ -22,15 +22,17 @@ void timeFetch(const Job &job, Platform &platform, Outcome &outcome) {
                   /*waits=*/true};
 
   std::unique_ptr<Workload> workload = job.row.task->load(platform);
-  auto time = [&](const Contender &contender) {
-    Measurement measured = workload->timeAndCheck(contender);
-    outcome.blame(contender.name, measured.mistake);
-    return measured.seconds;
-  };
-  outcome.seconds = time(tally);
-  for (const Contender &peer : workload->peers())
-    if (peer.waits)
-      outcome.peers.push_back({peer.name, time(peer)});
+  outcome.blame(tally.name, workload->checkOneLaunch(tally));
+  for (const Contender &peer : workload->peers()) {
+    if (!peer.waits)
+      continue;
+    // They take turns, so that a drift in the host's speed affects both alike.
+    Measurement measured = workload->timeAndCheck(peer, nullptr, &tally);
+    outcome.blame(peer.name, measured.mistake);
+    if (outcome.peers.empty())
+      outcome.seconds = measured.baselineSeconds;
+    outcome.peers.push_back({peer.name, measured.seconds});
+  }
 }
 
 /// The batch is too short to fill the driver's queue, so the host never waits.
