@@ -88,7 +88,7 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, it writes nothing, and edges take
     its elements again. This is left out where a worker takes several rows at
-    once, or a step that writes has a loop.
+    once, or a step that writes has a loop or `bypass`.
 
     With `screen`, a worker whose combiner ranks pairs, as an argmax does, finds
     only the best value of each trip: the bits below the step's first loop or lane.

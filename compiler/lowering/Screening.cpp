@@ -49,9 +49,12 @@ public:
       return takeEdges(getEmptyState(b, source.state), best, best, rest, end);
 
     SmallVector<Role> acrossLanes(llvm::Log2_32(lanes), Role::Lane);
+    // A trip may end within one of the row's granules.
+    Source ofTrip = source;
+    ofTrip.granule = 1;
     Values pair =
         b.when(b.less(begin, rest), getEmptyState(b, source.state), [&] {
-          return emitStep(function, source, acrossLanes, best,
+          return emitStep(function, ofTrip, acrossLanes, best,
                           b.add(best, tripSize))
               .ordered;
         });

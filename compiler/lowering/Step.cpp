@@ -639,7 +639,9 @@ SplitState mlir::tally::emitStep(FunctionBuilder &function,
 }
 
 bool mlir::tally::canAssumeFinite(const Source &source, ArrayRef<Role> layout) {
-  return source.outputs.empty() || !llvm::is_contained(layout, Role::Loop);
+  return source.outputs.empty() ||
+         (!llvm::is_contained(layout, Role::Loop) &&
+          SweepOp(source.sweep).getScheduleAttr().getBypass() == 0);
 }
 
 std::pair<SplitState, Value>

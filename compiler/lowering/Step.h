@@ -15,7 +15,8 @@ namespace mlir::tally {
 SplitState emitStep(FunctionBuilder &function, const Source &source,
                     ArrayRef<Role> layout, Value start, Value end = {});
 
-/// A step that writes must hold all its results until it knows.
+/// A step that writes must hold all its results until it knows. Edges must also
+/// be able to tell where it began, which stores past the cache would move.
 bool canAssumeFinite(const Source &source, ArrayRef<Role> layout);
 
 /// Emits a whole step that assumes its elements to be finite. Gives its state,

@@ -6,6 +6,7 @@
 #include "test/conformance/programs/Corpus.h"
 #include "test/conformance/programs/RowKernels.h"
 
+#include <cmath>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -159,6 +160,41 @@ TEST(Memory, Rule9_ResultsPassTheCacheFromAnyByte) {
               {.furtherBytes = bytes, .onlyOperand = sample.arguments.size()});
       }
     }
+}
+
+static constexpr auto cleanAndCount = R"mlir(
+tally.kernel @k(%x: tensor<?xf32>) -> (clean: tensor<?xf32>, places: i64) {
+  %clean, %place = tally.map (%v = %x : tensor<?xf32>)
+      -> (tensor<?xf32>, tensor<?xi64>) {
+    %finite = math.isfinite %v : f32
+    %mark = arith.constant -1.0 : f32
+    %kept = arith.select %finite, %v, %mark : f32
+    %i = tally.index
+    tally.yield %kept, %i : f32, i64
+  }
+  %places = tally.reduce %place : tensor<?xi64> {
+  ^bb0(%a: i64, %b: i64):
+    %c = arith.addi %a, %b : i64
+    tally.yield %c : i64
+  }
+  tally.return %clean, %places : tensor<?xf32>, i64
+}
+)mlir";
+
+// A finite step that fails must leave the streams in phase.
+TEST(Memory, Rule9_ResultsPassTheCacheBesideNaNs) {
+  std::unique_ptr<Stream> stream = openCpu()->createStream();
+  Subject subject =
+      Subject(cleanAndCount)
+          .withSchedule(
+              "#tally.schedule<step = [vector 3, unroll 2], edge = [vector 2], "
+              "streams = 2, bypass = 1, finite = true>");
+  Array row(4096, encode(DType::F32, 2));
+  row[100] = encode(DType::F32, NAN);
+  Sample sample = subject.sample({row});
+  for (unsigned bytes = 0; bytes < 64; bytes += 4)
+    subject.expectConforms(*stream, sample,
+                           {.furtherBytes = bytes, .onlyOperand = 1});
 }
 
 /// In place, with fields that show an element taken twice or under a wrong

@@ -183,3 +183,13 @@ def test_devices_do_not_mix_but_for_a_scalar():
         tally.combine_sum(x, x.cpu())
     with pytest.raises(tally.Error, match=f"result 'result' {message}"):
         tally.combine_sum(x, x, out=x.cpu())
+
+
+def test_ranks_only_the_elements_of_a_slice_of_two_types(device):
+    @tally.kernel
+    def best(x, bias):
+        return tally.argmax(x + bias.astype(tally.f32))
+
+    x = torch.full((64, 1024), -2.0, device=device)
+    x[40, 100] = -1
+    assert best(x[:, :512], torch.zeros_like(x).half()[:, :512]) == 40 * 512 + 100
