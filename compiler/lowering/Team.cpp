@@ -9,7 +9,8 @@ using namespace mlir::tally;
 
 /// With fewer lanes to a row, a group has too many rows to share memory.
 static constexpr unsigned minLanesForSharedStack = 32;
-/// Prefetching hides latency but costs bandwidth, so only a few groups do.
+/// Prefetching hides latency but costs bandwidth, so only a few groups do,
+/// or all if there are at most twice as many.
 static constexpr unsigned groupsThatPrefetch = 64;
 /// Up to this size, a state is joined across threads without a loop.
 static constexpr unsigned maxUnrolledStateBytes = 8;
@@ -73,8 +74,13 @@ void Team::prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
 
 void Team::prefetchSpans(ArrayRef<Array> inputs, ScheduleAttr schedule,
                          Value begin, Value span, Value count) {
+  Value covered =
+      b.mul(span, int64_t(2) * groupsThatPrefetch * shape.teamWorkers);
+  Value isWanted =
+      b.bitOr(b.less(IdOp::create(b, Unit::Group), groupsThatPrefetch),
+              b.compare(arith::CmpIPredicate::ule, count, covered));
   prefetch(inputs, schedule, b.add(begin, b.mul(worker, span)), count,
-           b.less(IdOp::create(b, Unit::Group), groupsThatPrefetch));
+           isWanted);
 }
 
 /// Takes a whole step from `start` if it can, and else an edge. Gives the
@@ -313,7 +319,9 @@ static Values joinFlags(CodeBuilder &b, const StateFields &state,
 Values Team::joinThreadsUnrolled(const Source &source,
                                  const ThreadStates &states) {
   auto joinAtDistances = [&](Values fields, unsigned from, unsigned to) {
-    if (actsAsOne() && llvm::all_of(source.state.fields, isFlag))
+    // A sweep that writes is measurably slower with votes.
+    if (actsAsOne() && source.outputs.empty() &&
+        llvm::all_of(source.state.fields, isFlag))
       return joinFlags(b, source.state, fields);
     for (unsigned distance = from; distance < to; distance *= 2)
       fields = joinAtDistance(source, states, fields,
