@@ -31,8 +31,11 @@ STARTS: dict[str, Fields] = {
 }
 ROUNDS: dict[str, list[dict[str, tuple[Any, ...]]]] = {
     "gpu": [
-        {"finite": BOOLEANS, "relay": BOOLEANS},
-        {"workers": (2, 4, 8, 16), "groups": (1, 1024, 4096, 16384, 65536, 1 << 20)},
+        {"finite": BOOLEANS, "relay": BOOLEANS, "screen": BOOLEANS},
+        {
+            "workers": (2, 4, 8, 16, 32),
+            "groups": (1, 1024, 4096, 16384, 65536, 1 << 20),
+        },
         {"grain": (1, 1024, 4096, 16384), "prefetch": (0, 1024, 4096)},
     ],
     "cpu": [
