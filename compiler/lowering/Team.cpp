@@ -74,13 +74,12 @@ void Team::prefetch(ArrayRef<Array> inputs, ScheduleAttr schedule, Value start,
 
 void Team::prefetchSpans(ArrayRef<Array> inputs, ScheduleAttr schedule,
                          Value begin, Value span, Value count) {
-  Value covered =
-      b.mul(span, int64_t(2) * groupsThatPrefetch * shape.teamWorkers);
-  Value isWanted =
-      b.bitOr(b.less(IdOp::create(b, Unit::Group), groupsThatPrefetch),
-              b.compare(arith::CmpIPredicate::ule, count, covered));
+  Type i32 = b.getI32Type();
+  Value groups = b.resize(function.query(Size::Chunks), i32);
+  Value asking = b.select(b.less(groups, 2 * groupsThatPrefetch + 1), groups,
+                          groupsThatPrefetch);
   prefetch(inputs, schedule, b.add(begin, b.mul(worker, span)), count,
-           isWanted);
+           b.less(b.resize(IdOp::create(b, Unit::Group), i32), asking));
 }
 
 /// Takes a whole step from `start` if it can, and else an edge. Gives the
