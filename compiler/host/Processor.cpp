@@ -16,7 +16,7 @@ unsigned Processor::getVectorBytes() const {
 /// A core does best with several streams to follow, and with no reads of what
 /// is too large for its cache and will only be written. Intel's prefetcher
 /// stops at each page, so we ask for the next. On AMD's Zen, near prefetches
-/// help short rows, and on Zen 2 most other sweeps.
+/// help short rows and stores past the cache, and on Zen 2 most other sweeps.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   constexpr unsigned pastTheCache = 32 << 20;
@@ -30,10 +30,10 @@ MemoryHabits Processor::getMemoryHabits() const {
             .other = nextPage};
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
-          .lightTree = {.streams = 4},
+          .lightTree = {.prefetch = isEarly ? 0U : 256U, .streams = 4},
           .heavyTree = nextPage,
           .inPlace = {.streams = 4},
-          .apart = {.prefetch = isEarly ? 512U : 0U,
+          .apart = {.prefetch = isEarly ? 512U : 1024U,
                     .streams = isEarly ? 8U : 4U,
                     .bypass = pastTheCache},
           .manyRows = {.prefetch = 1024},

@@ -13,7 +13,7 @@
 
 namespace tally::bench {
 
-static constexpr int samples = 3;
+static constexpr int samples = 7;
 
 // The new process. It prints seconds, or fails with a message.
 
