@@ -85,6 +85,26 @@ def test_a_row_must_meet_every_target(targets, peers, verdict):
     assert results.from_bench(fields | {"status": "failed"}).verdict == "failed"
 
 
+def test_several_runs_give_the_median_unless_one_failed():
+    median_run = importlib.import_module("results").median_run
+
+    def timed(seconds, peer):
+        return native_row("gpu/sum/f32", "G1", seconds, {}, CUB=peer)
+
+    runs = [timed(1, 1), timed(3, 6), timed(2, 9)]
+    assert median_run(runs) is runs[2]
+    assert median_run(runs[:2]) is runs[1]
+    failed = runs[0] | {"status": "failed"}
+    assert median_run([*runs, failed]) is failed
+
+    for fields in runs:
+        del fields["ceiling"]
+    assert median_run(runs) is runs[1]
+    for fields in runs:
+        fields["peers"] = []
+    assert median_run(runs) is runs[2]
+
+
 def test_a_row_from_python_keeps_its_clock_and_verdict():
     python_bench = importlib.import_module("python_bench")
     seconds = {"Tally": {"host": 1, "wall": 2}, "PyTorch": {"host": 9, "wall": 4}}
@@ -97,7 +117,15 @@ def test_a_row_from_python_keeps_its_clock_and_verdict():
 
 def test_one_command_times_a_row_beside_its_peers(tmp_path):
     out = tmp_path / "cpu.json"
-    options = ["cpu", "--filter", "/has_nan/f32", "--threads=2", "--out", out]
+    options = [
+        "cpu",
+        "--filter",
+        "/has_nan/f32",
+        "--threads=2",
+        "--runs=2",
+        "--out",
+        out,
+    ]
     subprocess.run([sys.executable, BENCH / "run.py", *options], check=True)
     machines, (row,) = importlib.import_module("results").load([out])
     assert (row.id, row.name) == ("C1", "cpu/has_nan/f32")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,21 @@ def from_bench(fields: dict[str, Any]) -> Row:
     elif row.id == "C2":
         row.require(10 if fields["kernel"] == "health" else 4, "NumPy", "PyTorch")
     return row
+
+
+def median_run(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Picks among runs of one row of tally-bench. A run that failed is never hidden."""
+    for fields in runs:
+        if fields["status"] != "ok":
+            return fields
+
+    def merit(fields: dict[str, Any]) -> float:
+        """A ratio is steadier than a time, since the machine's speed drifts."""
+        row = from_bench(fields)
+        ratio = row.share or next(iter(row.speed_ups.values()), None)
+        return ratio or -float(fields["tally"]["seconds"])
+
+    return sorted(runs, key=merit)[(len(runs) - 1) // 2]
 
 
 def from_python(group: str, name: str, fields: dict[str, Any]) -> Row:

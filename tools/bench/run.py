@@ -65,7 +65,12 @@ class Run:
         words = ["--filter", programs.exactly(*names)]
         if self.options.threads is not None:
             words += ["--threads", str(self.options.threads)]
-        report = programs.tally_bench(*words, quiet=not self.options.verbose)
+        reports = [
+            programs.tally_bench(*words, quiet=not self.options.verbose)
+            for _ in range(self.options.runs)
+        ]
+        by_row = zip(*(each["rows"] for each in reports), strict=True)
+        report = reports[0] | {"rows": [results.median_run(runs) for runs in by_row]}
         self.lap(f"tally-bench on the {processor.upper()}")
         if report["rows"][0]["status"] == "skipped":
             show(f"No {processor.upper()} rows: {report['rows'][0]['reason']}")
@@ -134,9 +139,12 @@ def parse_options() -> argparse.Namespace:
         help="a regular expression for a group, as G1, or for part of a row's name",
     )
     add("--threads", type=int, help="for the CPU; by default one a core")
+    add("--runs", type=int, default=1, help="of tally-bench; a row keeps its median")
     add("--compile", action="store_true", help="add torch.compile to G10 and G12: slow")
     add("--verbose", action="store_true", help="show each part's own output too")
     options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs needs a positive number")
     if options.out.is_dir() or not options.out.parent.is_dir():
         parser.error(f"--out cannot write {options.out}")
     return options

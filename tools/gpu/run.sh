@@ -31,6 +31,7 @@ Runs the steps given, or the first seven. Exits with 1 if any failed.
   --pytests EXPR    selects tests for pytest, as its -k does
   --rows REGEX      the rows for table, table_cpu, sweep and bench (default: all;
                       ^gpu leaves out the CPU's)
+  --runs N          table and table_cpu keep each row's median of N runs
   --pyrows REGEX    the rows for pybench (default: all)
   --compile         adds torch.compile to the rows from Python, which takes minutes
   --schedules FILE  schedules for bench to try
@@ -50,6 +51,7 @@ logs=logs
 jobs=$(env -u OMP_NUM_THREADS nproc)
 tests=
 rows=
+runs=1
 compile=()
 pytest_options=()
 bench_options=()
@@ -202,7 +204,7 @@ step_real() {
 # run_table PROCESSOR
 run_table() {
   python3 -u "$root/tools/bench/run.py" "$1" --filter "$rows" "${compile[@]}" \
-    --out "$logs/$1.json" 2>&1 | tee "$logs/$1.log"
+    --runs "$runs" --out "$logs/$1.json" 2>&1 | tee "$logs/$1.log"
 }
 
 step_table() { run_table gpu; }
@@ -240,6 +242,11 @@ while (($#)); do
   --jobs)
     [[ ${2-} =~ ^[1-9][0-9]*$ ]] || refuse "--jobs needs a positive number"
     jobs=$2
+    shift
+    ;;
+  --runs)
+    [[ ${2-} =~ ^[1-9][0-9]*$ ]] || refuse "--runs needs a positive number"
+    runs=$2
     shift
     ;;
   --rows)
