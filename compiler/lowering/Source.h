@@ -44,7 +44,7 @@ struct Source {
   bool endsOften = false;
   /// Whether tests for NaN and Inf are taken to find neither.
   bool assumesFinite = false;
-  /// Whether whole steps end far enough from the end for Array::loadByWords.
+  /// Whether whole steps keep far enough from the ends for Array::loadByWords.
   bool mayLoadWords = false;
   /// As `canPeel` says.
   bool mayPeel = false;

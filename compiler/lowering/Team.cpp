@@ -109,9 +109,12 @@ Values Team::emitNextStep(Source source, ScheduleAttr schedule, Value start,
                         llvm::any_of(source.inputs, [&](const Array &input) {
                           return input.suitsWords(getRun(layout));
                         });
-  if (source.mayLoadWords)
+  // Words reach past both ends of a step, so edges take the row's ends.
+  if (source.mayLoadWords) {
+    fits = b.bitAnd(fits, b.compare(arith::CmpIPredicate::uge, start, size));
     fits = b.bitAnd(
         fits, b.less(b.add(size, bytesPastWords - 1), b.sub(count, start)));
+  }
   if (!schedule.getFinite() || !actsAsOne() || !canAssumeFinite(source, layout))
     return b.choose(
         fits,
