@@ -51,7 +51,7 @@ def Tally_RowsAttr : AttrDef<Tally_Dialect, "Rows"> {
     The rest are rough sizes of a grid, which select a strategy: a row has at
     most 2^`lengthBits` elements, there are about 2^`rowBits` rows or fewer, and
     their innermost dimension has at least 2^`columnBits`. With `moreColumns`, it
-    has half as many again.
+    has at least half as many again.
 
     ```mlir
     #tally.rows<kind = grid, rowRank = 1, steppings = [across, strided, across]>

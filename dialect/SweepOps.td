@@ -87,15 +87,15 @@ def Tally_ScheduleAttr : AttrDef<Tally_Dialect, "Schedule"> {
 
     With `finite`, a step assumes that whatever the element body tests for NaN
     and Inf is neither. If that proves wrong, it writes nothing, and edges take
-    its elements again. This is left out where a worker takes several rows at
-    once, or a step that writes has a loop or `bypass`.
+    its elements again. This is left out unless a worker has 1 or 32 lanes and one
+    row at a time, and where a step that writes has a loop or `bypass`.
 
     With `screen`, a worker whose combiner ranks pairs, as an argmax does, finds
     only the best value of each trip: the bits below the step's first loop or lane.
     It then reads the best trip again, for the element's number. A worker of one
     lane screens in `streams` parts, and needs a trip from a line to an edge long.
-    One of 32 lanes needs a trip of at most 32. This is left out for any other
-    worker, and where the sweep writes a row or a worker has several.
+    A worker of 32 lanes needs a trip of at most 32 elements. This is left out for
+    any other worker, and where the sweep writes a row or a worker has several.
 
     With `relay`, the groups of a call on one row need no launch to merge them.
     Of as many neighbours as a group has threads, the highest waits for their
