@@ -30,6 +30,10 @@ struct Cost {
 /// failure is an Error.
 class Kernel {
 public:
+  // There is no move, so that no Kernel is ever empty.
+  Kernel(const Kernel &) = default;
+  Kernel &operator=(const Kernel &) = default;
+
   /// Parses MLIR text. `name` picks a kernel if the text holds several.
   static Kernel fromSource(const std::string &text,
                            const std::string &fileName = "<source>",

@@ -245,5 +245,12 @@ TEST(AfterAMistake, TheBuilderStillWorks) {
   EXPECT_EQ(k.finish().fetch<int64_t>(cpu(), std::vector{1, 2, 3}), 6);
 }
 
+TEST(AfterAMove, AKernelStillWorks) {
+  Kernel kernel = Kernel::fromLibrary("sum", DType::F32);
+  std::vector<Kernel> kernels;
+  std::move(&kernel, &kernel + 1, std::back_inserter(kernels));
+  EXPECT_EQ(kernel.fetch<float>(cpu(), std::vector{1.0F, 2.0F}), 3);
+}
+
 } // namespace
 } // namespace tally::test
