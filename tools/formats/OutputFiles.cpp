@@ -108,7 +108,7 @@ private:
     // Likewise it would replace a link.
     destination = output.path;
     if (fs::is_symlink_file(output.path))
-      check(fs::real_path(output.path, destination));
+      destination = followLinks(output.path);
     // Not fs::TempFile, which takes each % of the path for a placeholder.
     temporary = std::filesystem::path(destination.c_str())
                     .replace_filename(
@@ -124,6 +124,18 @@ private:
                                mode));
     temporaries.paths.insert(temporary);
     return file;
+  }
+
+  /// The last link may lead to a file that is not there yet.
+  std::string followLinks(std::filesystem::path path) const {
+    std::error_code error = fs::access(path.string(), fs::AccessMode::Exist);
+    if (error != std::errc::no_such_file_or_directory)
+      check(error);
+    while (fs::is_symlink_file(path.string())) {
+      path = path.parent_path() / std::filesystem::read_symlink(path, error);
+      check(error);
+    }
+    return path;
   }
 
   void check(std::error_code error) const {

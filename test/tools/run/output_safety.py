@@ -62,6 +62,14 @@ same_array(np.load("old/x.npy"), x * 2)
 same_array(np.load(write("piped.npy", os.read(reader, 1000))), np.array(False))
 assert Path("through/x.npy").is_symlink() and Path("through/found.npy").is_fifo()
 
+# A link may lead to a file that is not there yet, but not to itself.
+os.symlink("later.mlir", "through/first.mlir")
+os.symlink("../made.mlir", "through/later.mlir")
+tally("compile", "sum", "--emit=source", "-o", "through/first.mlir")
+equal(Path("made.mlir").read_text(), Path(longest).read_text())
+os.symlink("loop.mlir", "loop.mlir")
+fails("Too many levels of symbolic links", "compile", "sum", "-o", "loop.mlir")
+
 # A descriptor is written where it stands, even if the shell gave it a file.
 source = Path(longest).read_text()
 for mode in "wa":
