@@ -6,6 +6,7 @@
 #include "tools/formats/Json.h"
 #include "tools/formats/Npy.h"
 #include "tools/formats/Safetensors.h"
+#include "tools/formats/Shards.h"
 #include "tools/formats/Text.h"
 
 #include "llvm/Support/Unicode.h"

@@ -6,6 +6,7 @@ add_library(TallyFormats STATIC
   OutputFiles.cpp
   Safetensors.cpp
   ScalarText.cpp
+  Shards.cpp
   Tensor.cpp
   TensorFile.cpp
   Text.cpp)

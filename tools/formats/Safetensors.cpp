@@ -1,13 +1,10 @@
 #include "tools/formats/Safetensors.h"
 
-#include "tools/formats/Files.h"
 #include "tools/formats/Json.h"
 #include "tools/formats/Text.h"
 
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <filesystem>
 
 namespace json = llvm::json;
 
@@ -77,8 +74,16 @@ static Entry parseEntry(llvm::StringRef name, const json::Value &value) {
   return entry;
 }
 
-/// The format has every byte of the data belong to exactly one tensor.
-static void checkLayout(llvm::ArrayRef<Entry> entries, uint64_t dataSize) {
+/// Whether these bytes are zeros that only align what follows them.
+/// The format has no such thing, but it hides no value.
+static bool isPadding(llvm::StringRef data, uint64_t begin, uint64_t end) {
+  return begin == end || (end - begin < (end & -end) &&
+                          data.slice(begin, end).trim('\0').empty());
+}
+
+/// Every other byte of the data must belong to exactly one tensor.
+static void checkLayout(llvm::ArrayRef<Entry> entries, llvm::StringRef data) {
+  uint64_t dataSize = data.size();
   std::vector<const Entry *> byOffset;
   for (const Entry &entry : entries)
     byOffset.push_back(&entry);
@@ -99,13 +104,13 @@ static void checkLayout(llvm::ArrayRef<Entry> entries, uint64_t dataSize) {
     if (entry->begin < covered)
       fail("tensor {0} overlaps tensor {1}", quote(entry->name),
            quote(previous->name));
-    if (entry->begin > covered)
+    if (!isPadding(data, covered, entry->begin))
       fail("has a gap of {0} before tensor {1}",
            countOf(entry->begin - covered, "byte"), quote(entry->name));
     covered = entry->end;
     previous = entry;
   }
-  if (covered < dataSize)
+  if (!isPadding(data, covered, dataSize))
     fail("has {0} after its last tensor",
          countOf(dataSize - covered, "more byte"));
 }
@@ -154,7 +159,7 @@ TensorFile parseSafetensors(const Bytes &bytes) {
         return parseEntry(name, member->second);
       }));
   }
-  checkLayout(entries, bytes.data.size() - dataAt);
+  checkLayout(entries, bytes.data.drop_front(dataAt));
 
   for (const Entry &entry : entries) {
     if (entry.dtype)
@@ -207,30 +212,6 @@ void writeSafetensors(llvm::raw_ostream &stream, std::vector<Tensor> tensors,
   stream << header;
   for (const Tensor &tensor : tensors)
     stream << tensor.bytes.data;
-}
-
-ShardIndex parseShardIndex(llvm::StringRef text, const std::string &path) {
-  if (std::optional<llvm::StringRef> other = describeOtherFormat(text))
-    fail("is {0}", *other);
-  text.consume_front("\xEF\xBB\xBF"); // The byte order mark of some editors.
-  json::Object root = parseJsonObject(text);
-  const json::Object *shardByTensor = root.getObject("weight_map");
-  if (!shardByTensor)
-    fail("is not a shard index: it has no 'weight_map' object");
-  std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  ShardIndex index;
-  for (const auto *member : json::sortedElements(*shardByTensor)) {
-    std::optional<llvm::StringRef> shard = member->second.getAsString();
-    if (!shard || shard->empty() || shard->contains('\0'))
-      fail("tensor {0}: needs the name of a shard", quote(member->first));
-    index[folder / shard->str()].push_back(member->first.str());
-  }
-  return index;
-}
-
-ShardIndex readShardIndex(const std::string &path) {
-  Bytes bytes = readFile(path);
-  return withContext(path, [&] { return parseShardIndex(bytes.data, path); });
 }
 
 } // namespace tally::formats

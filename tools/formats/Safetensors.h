@@ -7,8 +7,6 @@
 
 #include "llvm/Support/raw_ostream.h"
 
-#include <map>
-
 namespace tally::formats {
 
 bool isSafetensors(llvm::StringRef contents);
@@ -19,13 +17,6 @@ TensorFile parseSafetensors(const Bytes &bytes);
 /// `metadata` is JSON text, or empty.
 void writeSafetensors(llvm::raw_ostream &stream, std::vector<Tensor> tensors,
                       llvm::StringRef metadata);
-
-/// The names of the tensors in each shard, by the shard's path.
-using ShardIndex = std::map<std::string, std::vector<std::string>>;
-
-/// Reads a sharded checkpoint's `model.safetensors.index.json`.
-ShardIndex readShardIndex(const std::string &path);
-ShardIndex parseShardIndex(llvm::StringRef text, const std::string &path);
 
 } // namespace tally::formats
 

@@ -46,11 +46,13 @@ static bool isPickle(llvm::StringRef contents) {
   // The PROTO opcode, and a protocol from 2 to 5.
   if (contents.starts_with("\x80"))
     return contents.size() > 1 && contents[1] >= 2 && contents[1] <= 5;
-  // Earlier protocols start with the object: a dict, a list or an array.
-  return contents.ends_with(".") &&
-         llvm::any_of(
-             std::array{"(dp", "(lp", "}q", "]q", "cnumpy.", "ccollections\n"},
-             [&](auto start) { return contents.starts_with(start); });
+  // Earlier protocols start with a container or a class, and soon memoize an
+  // object: as number 0, or 1 in Python 2.
+  llvm::StringRef start = contents.take_front(256);
+  std::array<llvm::StringLiteral, 4> memos = {
+      "p0\n", "p1\n", llvm::StringLiteral::withInnerNUL("q\0"), "q\1"};
+  return start.find_first_of("(]}c") == 0 &&
+         llvm::any_of(memos, [&](auto memo) { return start.contains(memo); });
 }
 
 std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents) {
@@ -61,6 +63,8 @@ std::optional<llvm::StringRef> describeOtherFormat(llvm::StringRef contents) {
     return firstMemberOfZip(contents).ends_with(".npy")
                ? "a NumPy .npz archive; unzip it to get .npy files"
                : "a zip archive, as torch.save writes; save it as .safetensors";
+  if (contents.starts_with("PK\5\6"))
+    return "an empty .npz or zip archive";
   if (isPickle(contents))
     return "a Python pickle; save it as .safetensors";
   if (contents.starts_with("version https://git-lfs"))
@@ -91,8 +95,7 @@ static TensorFile parse(const Bytes &bytes, llvm::StringRef stem) {
     fail("is cut off: it has only {0}", countOf(contents.size(), "byte"));
   if (contents.starts_with("{") &&
       contents.take_front(1024).contains("\"weight_map\""))
-    fail("is a shard index, which only scan follows, under a name that ends "
-         "in .json");
+    fail("is a shard index, which needs a name that ends in .json");
   // Some downloaders reserve the whole file first.
   bool isBlank = contents.take_front(smallestFile).trim('\0').empty();
   fail("is neither a .npy nor a .safetensors file{0}",

@@ -24,6 +24,8 @@ struct TensorFile {
   std::vector<UnreadableTensor> unreadable;
   /// The JSON text of a list's metadata, if it has any.
   std::string metadata;
+  /// The files that hold the tensors, if `path` is a shard index.
+  std::vector<std::string> shards;
 
   bool contains(llvm::StringRef name) const;
   const Tensor *find(llvm::StringRef name) const;

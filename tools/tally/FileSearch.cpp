@@ -1,7 +1,7 @@
 #include "tools/tally/FileSearch.h"
 
 #include "tools/formats/Files.h"
-#include "tools/formats/Safetensors.h"
+#include "tools/formats/Shards.h"
 #include "tools/formats/Text.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -19,7 +19,7 @@ static bool hasScannedName(llvm::StringRef path) {
   // An index may name a variant, as in model.safetensors.index.fp16.json.
   return hasTensorExtension(name) ||
          (name.contains_insensitive(".safetensors.index.") &&
-          name.ends_with_insensitive(".json"));
+          hasIndexExtension(name));
 }
 
 static bool isHidden(llvm::StringRef path) {
@@ -54,7 +54,7 @@ public:
       addError(path, printable(path) + ": cannot read: " + error.message());
     else if (fs::is_directory(status))
       addFolder(path, status.getUniqueID());
-    else if (llvm::StringRef(path).ends_with_insensitive(".json"))
+    else if (hasIndexExtension(path))
       addIndex(path, status.getUniqueID());
     else
       addFile(path, status);

@@ -1,5 +1,6 @@
 #include "tools/tally/Inputs.h"
 
+#include "tools/formats/Shards.h"
 #include "tools/formats/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -9,7 +10,7 @@ using namespace tally::formats;
 namespace tally::cli {
 
 static TensorFile readWhole(const std::string &path) {
-  TensorFile file = readTensorFile(path);
+  TensorFile file = readTensorsOrShards(path);
   if (!file.unreadable.empty())
     fail("{0}", file.explain(file.unreadable.front()));
   for (Tensor &tensor : file.tensors)
@@ -156,10 +157,13 @@ Inputs::Inputs(KernelFamily &family, Arguments arguments) {
 
 std::vector<std::string> Inputs::paths() const {
   std::vector<std::string> all;
-  for (const TensorFile &file : llvm::make_second_range(files))
+  auto add = [&](const TensorFile &file) {
     all.push_back(file.path);
+    llvm::append_range(all, file.shards);
+  };
+  llvm::for_each(llvm::make_second_range(files), add);
   if (offsets)
-    all.push_back(offsets->path);
+    add(*offsets);
   return all;
 }
 

@@ -39,7 +39,7 @@ static void collect(Result &result, const HostList &given, const Job &job,
 
 /// The call's own errors name arguments, so this says which files those are.
 static std::string describeFiles(const Inputs &inputs) {
-  if (inputs.paths().size() == 1)
+  if (inputs.files.size() == 1 && !inputs.offsets)
     return inputs.lead().path;
   std::string text;
   for (const auto &[name, file] : inputs.files)

@@ -60,6 +60,9 @@ refused("tensor 'b' overlaps tensor 'a'", {"a": one, "b": one})
 refused("tensor 'a' overlaps tensor 'b'", {"a": entry("U8", [1], 3, 4), "b": one})
 refused("has a gap of 3 bytes before tensor 'w'", {"w": entry("U8", [1], 3, 4)})
 refused("has 1 more byte after its last tensor", {"w": one}, size=5)
+# Only zeros are padding.
+raw_safetensors("gap.safetensors", {"w": one}, bytes(7) + b"\1")
+fails("has 4 more bytes after its last tensor", "run", "sum", "gap.safetensors")
 
 text = json.dumps(one)
 refused("its header: 'w' appears twice", f'{{"w": {text}, "\\u0077": {text}}}'.encode())

@@ -37,6 +37,16 @@ for padding in range(8):
         [("x", {"result": x.sum()}), ("y", {"result": 7})],
     )
 
+# Some writers align each tensor, and the end, with zeros.
+for alignment in (8, 64, 4096):
+    aligned = header | {"x": entry("F64", [5000], alignment, alignment + 40000)}
+    data = b"\7".ljust(alignment, b"\0") + x.tobytes() + bytes(-40000 % alignment)
+    raw_safetensors("aligned.safetensors", aligned, data)
+    equal(
+        run_each("sum", "aligned.safetensors"),
+        [("x", {"result": x.sum()}), ("y", {"result": 7})],
+    )
+
 # A header of 0x280 bytes makes the file start like a pickle. No name is needed.
 text = json.dumps({"__metadata__": None, "y": header["y"]}, indent=1).encode()
 raw_safetensors("blob", text.ljust(0x280), b"\7")
