@@ -17,6 +17,7 @@ unsigned Processor::getVectorBytes() const {
 /// is too large for its cache and will only be written. Intel's prefetcher
 /// stops at each page, so we ask for the next. On AMD's Zen, near prefetches
 /// help short rows and stores past the cache, and on Zen 2 most other sweeps.
+/// From Zen 5, a core reads fastest in order, a page ahead.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   constexpr unsigned pastTheCache = 32 << 20;
@@ -26,6 +27,14 @@ MemoryHabits Processor::getMemoryHabits() const {
             .heavyTree = nextPage,
             .inPlace = {.prefetch = 2048, .streams = 4},
             .apart = {.prefetch = 1024, .streams = 8, .bypass = pastTheCache},
+            .manyRows = nextPage,
+            .other = nextPage};
+  if (name >= "znver5")
+    return {.anyOrder = nextPage,
+            .lightTree = nextPage,
+            .heavyTree = nextPage,
+            .inPlace = nextPage,
+            .apart = {.streams = 4, .bypass = pastTheCache},
             .manyRows = nextPage,
             .other = nextPage};
   bool isEarly = name == "znver1" || name == "znver2";
