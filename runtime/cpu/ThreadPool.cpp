@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
+#include <span>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -15,20 +16,30 @@
 namespace tally {
 namespace {
 
+/// Neighbouring groups, which continue each other's prefetches.
+struct alignas(64) Part {
+  std::atomic<uint64_t> next = 0;
+  uint64_t end = 0;
+};
+
 /// One call of `run`. It lives on the caller's stack.
 struct Job {
-  /// Runs groups until none is left to start.
+  /// Runs a part of its own, then helps with the rest until none is left.
   void drain() {
     DefaultFloatingPoint environment;
-    for (uint64_t group = next++; group < groups; group = next++)
-      task(group);
+    size_t own = arrivals++;
+    for (size_t turn = 0; turn < parts.size(); ++turn) {
+      Part &part = parts[(own + turn) % parts.size()];
+      for (uint64_t group = part.next++; group < part.end; group = part.next++)
+        task(group);
+    }
     // Stores past the cache are not ordered with others.
     _mm_sfence();
   }
 
   const ThreadPool::Task &task;
-  uint64_t groups;
-  std::atomic<uint64_t> next = 0;
+  std::span<Part> parts;
+  std::atomic<size_t> arrivals = 0;
   /// Workers inside `drain`. Guarded by the workers' mutex.
   unsigned helpers = 0;
 };
@@ -126,12 +137,18 @@ ThreadPool::ThreadPool(unsigned threads) : threads(threads) {}
 ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::run(uint64_t groups, const Task &task) {
-  Job job{task, groups};
   uint64_t useful = std::min<uint64_t>(threads, groups);
-  if (useful > 1)
-    workers.get().share(job, useful - 1);
-  else
-    job.drain();
+  if (useful <= 1) {
+    Part whole{.end = groups};
+    return Job{task, {&whole, 1}}.drain();
+  }
+  std::vector<Part> parts(useful);
+  for (uint64_t i = 0; i < useful; ++i) {
+    parts[i].next = groups * i / useful;
+    parts[i].end = groups * (i + 1) / useful;
+  }
+  Job job{task, parts};
+  workers.get().share(job, useful - 1);
 }
 
 } // namespace tally

@@ -67,6 +67,20 @@ TEST(ThreadPool, ASlowGroupHoldsUpNoOther) {
   EXPECT_TRUE(others.try_wait());
 }
 
+TEST(ThreadPool, StartsEachThreadInAPartOfItsOwn) {
+  std::latch allStarted(4);
+  std::atomic<size_t> started = 0;
+  std::array<uint64_t, 4> firsts = {};
+  ThreadPool(4).run(100, [&](uint64_t group) {
+    if (size_t turn = started++; turn < firsts.size()) {
+      firsts[turn] = group;
+      allStarted.arrive_and_wait();
+    }
+  });
+  std::ranges::sort(firsts);
+  EXPECT_EQ(firsts, (std::array<uint64_t, 4>{0, 25, 50, 75}));
+}
+
 TEST(ThreadPool, ServesManyCallersAtOnce) {
   ThreadPool pool(3);
   onThreads(6, [&](unsigned) {
