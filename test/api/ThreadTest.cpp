@@ -85,6 +85,10 @@ TEST_P(Lifetime, CompileAndDropLeavesMemoryFlat) {
             << after.heap - before.heap << ", mapped "
             << after.mapped - before.mapped << ", resident "
             << after.resident - before.resident << '\n';
+#if __has_feature(address_sanitizer)
+  GTEST_SKIP() << "these figures are of AddressSanitizer's own allocator, "
+                  "which reports any leak at exit";
+#endif
   EXPECT_LT(after.heap - before.heap, 128 << 10);
   EXPECT_LT(after.mapped - before.mapped, 4 << 20);
   EXPECT_LT(after.resident - before.resident, 4 << 20);
