@@ -39,8 +39,10 @@ const Parameter &Scene::parameter(size_t operand) const {
 
 bool Scene::isAlongRow(size_t axis) const {
   const auto *over = std::get_if<Axes>(&rows);
+  if (!over)
+    return true;
   int64_t fromFirst = axis, fromLast = axis - shapes.front().size();
-  return !over || std::ranges::count(over->axes, fromFirst) ||
+  return std::ranges::count(over->axes, fromFirst) ||
          std::ranges::count(over->axes, fromLast);
 }
 
