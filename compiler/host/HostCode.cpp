@@ -61,6 +61,29 @@ static void bypassCacheInWords(llvm::Function &function) {
   }
 }
 
+/// With AVX-512, LLVM makes one instruction of a blend of bits under a constant
+/// mask and a select of it, and can give that the wrong truth table. A fence
+/// keeps the two apart.
+static void keepBlendsFromSelects(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Instruction &op : instructions(function)) {
+    auto *type = dyn_cast<llvm::VectorType>(op.getType());
+    unsigned bits = op.getType()->getScalarSizeInBits();
+    if (!type || (bits != 32 && bits != 64) ||
+        !(match(&op, m_c_Or(m_And(m_Value(), m_ImmConstant()), m_Value())) ||
+          match(&op, m_Intrinsic<llvm::Intrinsic::copysign>())))
+      continue;
+    llvm::IRBuilder<> b(op.getNextNode());
+    auto *floats = llvm::VectorType::get(
+        bits == 32 ? b.getFloatTy() : b.getDoubleTy(), type);
+    SmallVector<llvm::Use *> uses(llvm::make_pointer_range(op.uses()));
+    llvm::Value *fenced = b.CreateBitCast(
+        b.CreateArithmeticFence(b.CreateBitCast(&op, floats), floats), type);
+    for (llvm::Use *use : uses)
+      use->set(fenced);
+  }
+}
+
 /// A frame of several pages must not reach past the stack's guard page.
 static void probeStack(llvm::Function &function) {
   function.addFnAttr("probe-stack", "inline-asm");
@@ -78,6 +101,7 @@ mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
       llvm::sys::getProcessTriple(), processor.name, processor.featureFlags);
   auto finish = [](llvm::Function &function) {
     keepSignallingNaNs(function);
+    keepBlendsFromSelects(function);
     bypassCacheInWords(function);
     probeStack(function);
   };
