@@ -71,8 +71,8 @@ inline void checkDatatype(MPI_Datatype datatype, DType dtype) {
 /// A kernel as MPI calls it: upper[i] = kernel(lower[i], upper[i]).
 class Combiner {
 public:
-  Combiner(Kernel toRun, unsigned threads)
-      : kernel(std::move(toRun)), stream(openCpu(threads)->createStream()) {
+  Combiner(const Kernel &toRun, unsigned threads)
+      : kernel(toRun), stream(openCpu(threads)->createStream()) {
     checkSignature();
     Call sample = makeCall(nullptr, nullptr, 2);
     kernel.preload(*stream, sample);
