@@ -59,7 +59,7 @@ protected:
 
   std::vector<fs::path> entries() const {
     std::vector<fs::path> paths;
-    for (const fs::path &path : fs::directory_iterator(folder))
+    for (const fs::path &path : fs::directory_iterator(folder / "tally-code"))
       if (path.extension() != ".timestamp")
         paths.push_back(path);
     return paths;
@@ -117,12 +117,16 @@ TEST_F(Cache, DiskStaysWithinItsSizeAndDropsNothingElse) {
   setCacheSize(35'000);
   fs::create_directories(folder);
   fs::permissions(folder, fs::perms::owner_all);
-  std::ofstream(folder / "notes") << std::string(50'000, 'x');
+  // The last two are as a linker leaves them in its own cache.
+  std::array others = {"notes", "llvmcache-1234", "Thin-1234.tmp.o"};
+  for (const char *name : others)
+    std::ofstream(folder / name) << std::string(50'000, 'x');
   for (int i = 0; i < 10; ++i)
     compiles(std::to_string(i), 10'000);
   compiles("too large", 40'000);
-  EXPECT_EQ(entries().size(), 3u + 1);
-  EXPECT_TRUE(fs::exists(folder / "notes"));
+  EXPECT_EQ(entries().size(), 3u);
+  for (const char *name : others)
+    EXPECT_TRUE(fs::exists(folder / name)) << name;
 }
 
 TEST_F(Cache, MayBeClearedWhileInUse) {
@@ -181,10 +185,13 @@ TEST_F(Cache, IgnoresWhatAnotherUserOwns) {
 
 TEST_F(Cache, IgnoresAFolderThatOthersCanWrite) {
   compiles("a");
-  fs::permissions(folder, fs::perms::all);
-  EXPECT_TRUE(compilesInNewProcess("a"));
-  compiles("b");
-  EXPECT_EQ(entries().size(), 1u);
+  for (const fs::path &shared : {folder, folder / "tally-code"}) {
+    fs::permissions(shared, fs::perms::all);
+    EXPECT_TRUE(compilesInNewProcess("a")) << shared;
+    compiles("b");
+    EXPECT_EQ(entries().size(), 1u) << shared;
+    fs::permissions(shared, fs::perms::owner_all);
+  }
 }
 
 TEST_F(Cache, WorksInMemoryIfTheFolderCannotBeMade) {

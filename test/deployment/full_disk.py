@@ -35,7 +35,7 @@ def check_health(kernel):
 
 
 def entries():
-    return {path.read_bytes() for path in disk.glob("cache/llvmcache-*")}
+    return {path.read_bytes() for path in disk.glob("cache/*/llvmcache-*")}
 
 
 save = ["compile", "health", "--emit=executable", "-o", "disk/health.tally"]

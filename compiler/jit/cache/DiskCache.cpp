@@ -15,9 +15,14 @@
 using namespace tally;
 namespace fs = llvm::sys::fs;
 
+/// pruneCache would also take other programs' files, if they lay among ours.
+static std::string entriesIn(const std::string &folder) {
+  return folder + "/tally-code";
+}
+
 /// pruneCache goes by this prefix.
 static std::string pathOf(const std::string &folder, const std::string &key) {
-  return folder + "/llvmcache-" + key;
+  return entriesIn(folder) + "/llvmcache-" + key;
 }
 
 static bool isOnlyOurs(const fs::file_status &status) {
@@ -30,8 +35,14 @@ static bool isUsable(const std::string &folder) {
   return !fs::status(folder, status) && isOnlyOurs(status);
 }
 
+static bool makeUsable(const std::string &folder) {
+  return !fs::create_directories(folder, /*IgnoreExisting=*/true,
+                                 fs::owner_all) &&
+         isUsable(folder);
+}
+
 std::optional<std::string> DiskCache::read(const std::string &key) const {
-  if (!isUsable(folder))
+  if (!isUsable(folder) || !isUsable(entriesIn(folder)))
     return std::nullopt;
   // Opening a pipe would otherwise wait for a writer.
   int file = open(pathOf(folder, key).c_str(),
@@ -95,9 +106,8 @@ static uint64_t getLargestFile() {
 
 void DiskCache::write(const std::string &key, const std::string &bytes) const {
   if (folder.empty() || bytes.size() > std::min(size, getLargestFile()) ||
-      fs::create_directories(folder, /*IgnoreExisting=*/true, fs::owner_all) ||
-      !isUsable(folder))
+      !makeUsable(folder) || !makeUsable(entriesIn(folder)))
     return;
   publish(pathOf(folder, key), bytes);
-  prune(folder, size, bytes.size());
+  prune(entriesIn(folder), size, bytes.size());
 }

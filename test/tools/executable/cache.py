@@ -21,7 +21,7 @@ def total(**environment):
 
 def entries(folder):
     """A file that is written again has another inode."""
-    return {path: path.stat().st_ino for path in Path(folder).glob("llvmcache-*")}
+    return {path: path.stat().st_ino for path in Path(folder).rglob("llvmcache-*")}
 
 
 del os.environ["TALLY_CACHE_DIR"]
