@@ -32,7 +32,7 @@ class Fault(NamedTuple):
 
 FAULTS = {
     "columns-join-before-lines": Fault(
-        "lowering/Step.cpp",
+        "lowering/Joins.cpp",
         "order.begin() + std::min(bits, leafBits)",
         "order.begin() + columns",
     ),
@@ -60,7 +60,7 @@ FAULTS = {
         "Corpus.*/cpu",
     ),
     "columns-taken-to-ascend": Fault(
-        "lowering/Step.cpp", "ascending = bit >= lineBits", "ascending = true"
+        "lowering/Joins.cpp", "ascending = bit >= lineBits", "ascending = true"
     ),
     "finite-witness-forgets": Fault(
         "lowering/Witness.cpp",

@@ -11,6 +11,7 @@ tally_mlir_library(TallyLowering
   FromRuntime.cpp
   Function.cpp
   GroupFunction.cpp
+  Joins.cpp
   LowerGrid.cpp
   LowerRagged.cpp
   LowerToLoops.cpp

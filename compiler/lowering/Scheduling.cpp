@@ -1,6 +1,7 @@
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/lowering/Element.h"
 #include "compiler/lowering/Float8.h"
+#include "compiler/lowering/Joins.h"
 #include "compiler/lowering/ParseOption.h"
 #include "compiler/lowering/Team.h"
 

@@ -1,6 +1,7 @@
 #include "compiler/lowering/Screening.h"
 #include "compiler/lowering/Float8.h"
 #include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/Joins.h"
 #include "compiler/lowering/Step.h"
 #include "compiler/lowering/Streams.h"
 

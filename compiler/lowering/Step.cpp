@@ -1,32 +1,20 @@
-// The tree is an order on the bits of an element's number: joining on a bit
-// pairs the states whose numbers differ only there. A step joins on its bits in
-// that order, and each bit's role says where the two states of a pair are.
+// A step computes its elements, and joins on its bits in the tree's order. This
+// file has the loops among those bits; Joins.cpp has the others.
 
 #include "compiler/lowering/Step.h"
 #include "compiler/lowering/Element.h"
 #include "compiler/lowering/GroupShape.h"
+#include "compiler/lowering/Joins.h"
 #include "compiler/lowering/TripBuffer.h"
 #include "compiler/lowering/Witness.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <map>
-
 using namespace mlir;
 using namespace mlir::tally;
 
 static constexpr unsigned maxRecalledBits = 3;
-
-/// Lines first, then columns from the top, then leaves.
-SmallVector<unsigned> mlir::tally::getTreeOrder(unsigned bits) {
-  unsigned columns = std::min(bits, lineBits);
-  auto order = llvm::to_vector_of<unsigned>(llvm::seq(bits));
-  std::reverse(order.begin(), order.begin() + columns);
-  std::rotate(order.begin(), order.begin() + columns,
-              order.begin() + std::min(bits, leafBits));
-  return order;
-}
 
 static SmallVector<unsigned> getJoinOrder(const Source &source, unsigned bits) {
   if (source.isRow() && source.state.isOrdered())
@@ -45,30 +33,6 @@ static Source withKey(Source source) {
   return source;
 }
 
-/// The exchanges stand together, so that a target can make one of them all.
-Values mlir::tally::exchangeEach(CodeBuilder &b, ValueRange values,
-                                 unsigned laneBit) {
-  Values scalars;
-  for (Value value : values) {
-    if (isa<VectorType>(value.getType()))
-      llvm::append_range(scalars,
-                         vector::ToElementsOp::create(b, value).getResults());
-    else
-      scalars.push_back(value);
-  }
-  for (Value &scalar : scalars)
-    scalar = ExchangeOp::create(b, scalar, laneBit);
-
-  ArrayRef<Value> rest = scalars;
-  return llvm::map_to_vector(values.getTypes(), [&](Type type) -> Value {
-    ArrayRef<Value> slots = rest.take_front(getSlots(type));
-    rest = rest.drop_front(slots.size());
-    if (!isa<VectorType>(type))
-      return slots.front();
-    return vector::FromElementsOp::create(b, type, slots);
-  });
-}
-
 namespace {
 
 class StepEmitter {
@@ -79,12 +43,8 @@ public:
         layout(layout), order(getJoinOrder(source, layout.size())),
         slots(countOf(layout, Role::Vector)), rowSlots(function.getRowSlots()),
         access(b, source, layout, start, {}, rowSlots),
-        witness(b, source.sweep, source.state) {
-    for (auto [bit, role] : llvm::enumerate(layout))
-      if (role == Role::Lane)
-        laneBitOf.emplace(bit, function.getFirstLaneBit() + laneBitOf.size());
-    if (!laneBitOf.empty())
-      lane = b.resize(IdOp::create(b, Unit::Lane), b.getI32Type());
+        witness(b, source.sweep, source.state),
+        held(function, source, layout, access) {
     if (end)
       access.remaining = b.resize(b.min(b.sub(end, start), 1 << layout.size()),
                                   b.getI32Type());
@@ -103,7 +63,7 @@ public:
 
     SplitState result;
     for (auto [field, value] :
-         llvm::zip(source.state.getOrdered(), registers[0]))
+         llvm::zip(source.state.getOrdered(), held.registers[0]))
       result.ordered.push_back(field.decode(b, value, stepStart));
     for (auto [field, value] :
          llvm::zip(source.state.getUnordered(), unordered)) {
@@ -115,16 +75,18 @@ public:
           b, joined, getEncodingBase(b, source, field, stepStart)));
     }
     if (const std::optional<Ranking> &ranking = source.state.ranking)
-      return {ranking->splitKey(b, joinKeys(result.unordered[0]), stepStart),
-              {}};
+      return {
+          ranking->splitKey(b, held.joinKeys(result.unordered[0]), stepStart),
+          {}};
     return result;
   }
 
   /// After `emit`: whether all that it assumed to be finite was so. If it was,
   /// this makes the step's stores.
   Value confirmFinite() {
-    Value isWrong = witness.sawFault(unordered.back(), registers[0]);
-    Value isRight = b.equal(lane ? VoteOp::create(b, isWrong) : isWrong, 0);
+    Value isWrong = witness.sawFault(unordered.back(), held.registers[0]);
+    Value isRight =
+        b.equal(held.hasLanes() ? VoteOp::create(b, isWrong) : isWrong, 0);
     if (!source.outputs.empty())
       b.when(isRight, storeResults);
     return isRight;
@@ -139,7 +101,7 @@ private:
     return isGuarded() && slots > 1 && source.endsOften;
   }
 
-  /// Leaves `registers` joined on the first `count` bits of the order. `offset`
+  /// Leaves `held` joined on the first `count` bits of the order. `offset`
   /// holds the bits that enclosing loops have chosen.
   void joinBits(unsigned count, Value offset) {
     unsigned joined = count;
@@ -163,12 +125,11 @@ private:
     auto take = [&](Value remaining) {
       llvm::SaveAndRestore guarded(access.remaining, remaining);
       unordered = before;
-      registers.clear();
+      held.registers.clear();
       computeElements(offset);
       joinWithoutLoops(bits, offset);
       Values results = unordered;
-      for (const Values &state : llvm::make_second_range(registers))
-        results.append(state);
+      results.append(held.flatten());
       return results;
     };
     if (!branchesAroundMasks()) {
@@ -179,13 +140,8 @@ private:
     Values results = b.choose(
         access.isPresent(last), [&] { return take({}); },
         [&] { return take(access.remaining); });
-    ArrayRef<Value> rest = results;
-    auto replace = [&](Values &values) {
-      for (Value &value : values)
-        value = rest.consume_front();
-    };
-    replace(unordered);
-    llvm::for_each(llvm::make_second_range(registers), replace);
+    unordered = ValueRange(results).take_front(unordered.size());
+    held.refill(ValueRange(results).drop_front(unordered.size()));
   }
 
   /// Whether the loops have nothing to join, and take neighbouring trips.
@@ -231,7 +187,7 @@ private:
       unordered = now.drop_front();
       Value offset = buffer->getOffset(now.front());
       takeTrip(bits, offset);
-      buffer->store(offset, registers);
+      buffer->store(offset, held.registers);
       Values next = {b.add(now.front(), 1)};
       next.append(unordered);
       return std::pair(b.less(next.front(), 1 << buffer->loopBits), next);
@@ -243,7 +199,7 @@ private:
   }
 
   void recallTrips(ArrayRef<unsigned> bits, Value offset) {
-    registers =
+    held.registers =
         buffer->load(offset, 1U << std::min(buffer->loopBits, maxRecalledBits));
     joinWithoutLoops(bits.drop_front(joinedInTrips), offset);
   }
@@ -251,37 +207,18 @@ private:
   void joinWithoutLoops(ArrayRef<unsigned> bits, Value offset) {
     if (!source.state.isOrdered())
       return;
-    for (unsigned bit : bits) {
-      if (laneBitOf.contains(bit))
-        joinLanes(bit, offset);
-      else if (layout[bit] == Role::Vector)
-        joinSlots(bit, offset);
-      else
-        joinRegisters(bit, offset);
-    }
+    for (unsigned bit : bits)
+      held.joinOn(bit, layout[bit], offset);
   }
 
   //===--------------------------------------------------------------------===//
   // Elements
   //===--------------------------------------------------------------------===//
 
-  /// `offset`, plus the bits that are still spread over lanes.
-  Value addLaneBits(Value offset) {
-    std::map<int, unsigned> maskByShift;
-    for (auto [bit, laneBit] : laneBitOf)
-      maskByShift[int(bit) - int(laneBit)] |= 1U << laneBit;
-    for (auto [shift, mask] : maskByShift) {
-      Value bits = b.bitAnd(lane, mask);
-      offset =
-          b.add(offset, shift < 0 ? b.shr(bits, -shift) : b.shl(bits, shift));
-    }
-    return offset;
-  }
-
   /// All loads come first: they are then in flight together, and an output that
   /// is an input does not hold them back.
   void computeElements(Value loopOffset) {
-    Value laneOffset = addLaneBits(loopOffset);
+    Value laneOffset = held.addLaneBits(loopOffset);
     Value slotOffsets = access.addSlotNumbers(laneOffset, slots);
     ArrayRef<unsigned> offsets = access.getOffsets();
     access.prefetch(laneOffset);
@@ -305,14 +242,14 @@ private:
       size_t fields = source.state.fields.size();
       SplitState state = split(source.state, rest.take_front(fields));
       assumed.emplace_back(rest.drop_front(fields));
-      registers[offsets[i]] = state.ordered;
+      held.registers[offsets[i]] = state.ordered;
       accumulate(state.unordered, slotOffsets, offsets[i]);
     }
     // This comes last, so that a target can first narrow neighbours together.
     if (source.assumesFinite)
       for (auto [offset, values] : llvm::zip_equal(offsets, assumed))
         unordered.back() =
-            witness.add(unordered.back(), values, registers[offset]);
+            witness.add(unordered.back(), values, held.registers[offset]);
     storeResults = [this, outputs, laneOffset] {
       for (auto [array, values] : llvm::zip(source.outputs, outputs))
         access.store(array, laneOffset, values);
@@ -344,102 +281,8 @@ private:
   }
 
   //===--------------------------------------------------------------------===//
-  // Joins
+  // Loops
   //===--------------------------------------------------------------------===//
-
-  /// Joins on `bit`. The offsets are needed only at the end of a row, where the
-  /// right side is absent if its lowest element is.
-  Values join(unsigned bit, ValueRange lhs, ValueRange rhs, Value loopOffset,
-              unsigned registerOffset) {
-    bool ascending = bit >= lineBits;
-    Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
-                                    rhs, ascending);
-    if (!isGuarded() || 1U << bit < source.granule)
-      return joined;
-    unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
-    Value offsets = access.addSlotNumbers(addLaneBits(loopOffset), slotsLeft);
-    return b.selectEach(access.isPresent(offsets, registerOffset | 1U << bit),
-                        joined, lhs);
-  }
-
-  /// In a whole step, any two states that meet agree in the fields that go by
-  /// size. Taken from the one at hand, those can fold to constants.
-  bool isCommon(const Field &field) {
-    return field.goesBySize && !isGuarded() && source.isRow();
-  }
-
-  Values exchangeState(ValueRange state, unsigned laneBit) {
-    SmallVector<Field> fields = source.state.getOrdered();
-    Values sent, theirs;
-    for (auto [field, value] : llvm::zip_equal(fields, state))
-      if (!isCommon(field))
-        sent.push_back(value);
-    Values received = exchangeEach(b, sent, laneBit);
-    ArrayRef<Value> rest = received;
-    for (auto [field, value] : llvm::zip_equal(fields, state))
-      theirs.push_back(isCommon(field) ? value : rest.consume_front());
-    return theirs;
-  }
-
-  Value joinKeys(Value key) {
-    for (unsigned laneBit : llvm::make_second_range(laneBitOf))
-      key =
-          source.state.fields[0].join(b, key, exchangeEach(b, key, laneBit)[0]);
-    return key;
-  }
-
-  void joinRegisters(unsigned bit, Value loopOffset) {
-    for (auto &[offset, lhs] : registers)
-      lhs = join(bit, lhs, registers.extract(offset | 1U << bit).mapped(),
-                 loopOffset, offset);
-  }
-
-  /// The tree always reaches the highest vector bit first, so this folds
-  /// halves.
-  void joinSlots(unsigned bit, Value loopOffset) {
-    int64_t half = int64_t(1) << bit;
-    auto takeHalf = [&](ValueRange state, int64_t from) {
-      return llvm::map_to_vector(state, [&](Value value) -> Value {
-        if (half == 1)
-          return vector::ExtractOp::create(b, value, from);
-        return vector::ShuffleOp::create(
-            b, value, value, llvm::to_vector(llvm::seq(from, from + half)));
-      });
-    };
-    for (auto &[offset, state] : registers) {
-      Values lhs = takeHalf(state, 0), rhs = takeHalf(state, half);
-      state = join(bit, lhs, rhs, loopOffset, offset);
-    }
-  }
-
-  /// While lanes hold several states, partners trade half of them: an unrolled
-  /// bit moves into the lanes, `bit` into the registers, and no lane idles.
-  /// With one state left, only the lower lane's result counts.
-  void joinLanes(unsigned bit, Value loopOffset) {
-    unsigned laneBit = laneBitOf.extract(bit).mapped();
-    auto exchange = [&](ValueRange state) {
-      return exchangeState(state, laneBit);
-    };
-    if (registers.size() == 1) {
-      registers[0] =
-          join(bit, registers[0], exchange(registers[0]), loopOffset, 0);
-      return;
-    }
-
-    unsigned traded = llvm::Log2_32(registers.rbegin()->first);
-    laneBitOf[traded] = laneBit;
-    Value isUpper = b.notEqual(b.bitAnd(lane, 1U << laneBit), 0);
-    bool commutes =
-        !isGuarded() && llvm::all_of(source.state.getOrdered(),
-                                     std::mem_fn(&Field::isFloatSum));
-    for (auto &[offset, low] : registers) {
-      Values high = registers.extract(offset | 1U << traded).mapped();
-      Values received = exchange(b.selectEach(isUpper, low, high));
-      Values lhs = b.selectEach(isUpper, commutes ? high : received, low);
-      Values rhs = commutes ? received : b.selectEach(isUpper, high, received);
-      low = join(bit, lhs, rhs, loopOffset, offset);
-    }
-  }
 
   /// A loop of two trips, which keeps the first trip's registers for the join.
   void joinInLoop(unsigned position, Value outerOffset) {
@@ -459,9 +302,7 @@ private:
     unordered = llvm::map_to_vector(unordered, addArgument);
     joinBits(position, b.add(outerOffset, trip));
 
-    Values current;
-    for (const Values &state : llvm::make_second_range(registers))
-      current.append(state);
+    Values current = held.flatten();
     Values passed = {trip};
     passed.append(unordered);
     passed.append(current);
@@ -497,25 +338,25 @@ private:
                  ValueRange last, Value loopOffset) {
     if (branchesAroundMasks())
       return joinTripsOfVectors(bit, lastTrip, earlier, last, loopOffset);
-    for (auto &[offset, state] : registers) {
+    for (auto &[offset, state] : held.registers) {
       Values lhs = earlier.take_front(state.size());
       Values rhs = last.take_front(state.size());
       for (auto [field, left, right] :
            llvm::zip_equal(source.state.getOrdered(), lhs, rhs))
-        if (isCommon(field))
+        if (held.isCommon(field))
           left = right;
       earlier = earlier.drop_front(state.size());
       last = last.drop_front(state.size());
       if (isGuarded())
         lhs = b.selectEach(b.equal(lastTrip, 0), rhs, lhs);
-      state = join(bit, lhs, rhs, loopOffset, offset);
+      state = held.join(bit, lhs, rhs, loopOffset, offset);
     }
   }
 
   /// Joins as if both trips were whole, and mends that where the row ends.
   void joinTripsOfVectors(unsigned bit, Value lastTrip, ValueRange earlier,
                           ValueRange last, Value loopOffset) {
-    size_t fields = registers.begin()->second.size();
+    size_t fields = held.registers.begin()->second.size();
     unsigned slotsLeft = getSlots(last.front().getType());
     Values joined;
     for (size_t i = 0; i < last.size(); i += fields)
@@ -526,7 +367,7 @@ private:
     Value second = b.add(loopOffset, 1 << bit);
     auto mend = [&] {
       Values mended;
-      for (unsigned offset : llvm::make_first_range(registers)) {
+      for (unsigned offset : llvm::make_first_range(held.registers)) {
         size_t i = mended.size();
         mended.append(b.selectEach(access.isPresent(access.addSlotNumbers(
                                        b.add(second, offset), slotsLeft)),
@@ -535,14 +376,10 @@ private:
       }
       return mended;
     };
-    Value end = b.add(second, registers.rbegin()->first + slotsLeft - 1);
-    Values results = b.choose(
+    Value end = b.add(second, held.registers.rbegin()->first + slotsLeft - 1);
+    held.refill(b.choose(
         access.isPresent(end), [&] { return joined; },
-        [&] { return b.when(b.notEqual(lastTrip, 0), last, mend); });
-    ArrayRef<Value> rest = results;
-    for (Values &state : llvm::make_second_range(registers))
-      for (Value &value : state)
-        value = rest.consume_front();
+        [&] { return b.when(b.notEqual(lastTrip, 0), last, mend); }));
   }
 
   /// An edge that is rare can trade speed for less code, if its innermost loops
@@ -557,8 +394,8 @@ private:
     bool joinsInLanes =
         llvm::any_of(ArrayRef(order).take_front(count),
                      [&](unsigned bit) { return layout[bit] == Role::Lane; });
-    return isGuarded() && lane && source.state.isOrdered() && !joinsInLanes &&
-                   run.size() > 2
+    return isGuarded() && held.hasLanes() && source.state.isOrdered() &&
+                   !joinsInLanes && run.size() > 2
                ? run.size()
                : 0;
   }
@@ -570,8 +407,8 @@ private:
     Values carried = {b.zero(b.getI32Type())};
     carried.append(unordered);
     SmallVector<Field> fields = source.state.getOrdered();
-    size_t held = access.getOffsets().size() >> position;
-    for ([[maybe_unused]] size_t state : llvm::seq(held * (bits + 1)))
+    size_t states = access.getOffsets().size() >> position;
+    for ([[maybe_unused]] size_t state : llvm::seq(states * (bits + 1)))
       for (const Field &field : fields)
         carried.push_back(b.zero(withSlots(field.getEncodedType(), rowSlots)));
 
@@ -585,27 +422,22 @@ private:
       for (unsigned bit : llvm::seq(lowest, lowest + bits)) {
         Value isSecond = b.notEqual(b.bitAnd(trip, 1 << bit), 0);
         Value pair = b.add(outerOffset, b.bitAnd(trip, -(2 << bit)));
-        for (auto &[offset, state] : registers) {
+        for (auto &[offset, state] : held.registers) {
           Values first = b.selectEach(
               isSecond, now.slice(next.size(), fields.size()), state);
           next.append(first);
-          state = b.selectEach(isSecond, join(bit, first, state, pair, offset),
-                               first);
+          state = b.selectEach(
+              isSecond, held.join(bit, first, state, pair, offset), first);
         }
       }
-      for (const Values &state : llvm::make_second_range(registers))
-        next.append(state);
+      next.append(held.flatten());
       return std::pair(b.bitAnd(b.less(nextTrip, 1 << (lowest + bits)),
                                 access.isPresent(b.add(outerOffset, nextTrip))),
                        next);
     });
 
     unordered = ValueRange(carried).slice(1, unordered.size());
-    ValueRange results = ValueRange(carried).take_back(held * fields.size());
-    for (Values &state : llvm::make_second_range(registers)) {
-      state = results.take_front(fields.size());
-      results = results.drop_front(fields.size());
-    }
+    held.refill(ValueRange(carried).take_back(states * fields.size()));
   }
 
   FunctionBuilder &function;
@@ -613,19 +445,17 @@ private:
   const Source source;
   SmallVector<Role> layout;
   SmallVector<unsigned> order;
-  Value stepStart, lane;
+  Value stepStart;
   /// Of a vector, for elements or for rows. One of the two is 1.
   unsigned slots, rowSlots;
   StepAccess access;
   std::optional<TripBuffer> buffer;
   unsigned joinedInTrips = 0;
 
-  /// For each bit that is spread over lanes now, the bit of the lane's number.
-  std::map<unsigned, unsigned> laneBitOf;
-  Registers registers;
   /// If the source `assumesFinite`, the last is the trace of `witness`.
   Values unordered;
   Witness witness;
+  HeldStates held;
   /// Those of the latest trip.
   std::function<void()> storeResults;
 };

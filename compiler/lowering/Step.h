@@ -26,12 +26,6 @@ std::pair<SplitState, Value> emitFiniteStep(FunctionBuilder &function,
                                             Source source,
                                             ArrayRef<Role> layout, Value start);
 
-/// The order in which the tree joins the low `bits` of an element's number.
-SmallVector<unsigned> getTreeOrder(unsigned bits);
-
-/// Swaps values, which may be vectors, across a bit of the lane's number.
-Values exchangeEach(CodeBuilder &b, ValueRange values, unsigned laneBit);
-
 } // namespace mlir::tally
 
 #endif // TALLY_COMPILER_LOWERING_STEP_H

@@ -1,4 +1,5 @@
 #include "compiler/lowering/Team.h"
+#include "compiler/lowering/Joins.h"
 #include "compiler/lowering/Peeling.h"
 #include "compiler/lowering/Screening.h"
 #include "compiler/lowering/Streams.h"

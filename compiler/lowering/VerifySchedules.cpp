@@ -1,4 +1,5 @@
 #include "compiler/lowering/VerifySchedules.h"
+#include "compiler/lowering/Joins.h"
 #include "compiler/lowering/Plans.h"
 #include "compiler/lowering/Stages.h"
 
