@@ -17,7 +17,7 @@ set(public_names
   all any argmax argmin hasInf hasNaN hasNaNOrInf max mean min norm prod sum var
   # What the headers' inline code calls.
   detail::fetch detail::launch detail::launchForArray detail::makeCall
-  detail::viewDLTensor)
+  detail::preload detail::viewDLTensor)
 
 set(public_patterns "")
 foreach(name IN LISTS public_names)

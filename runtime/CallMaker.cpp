@@ -18,6 +18,11 @@ Argument tally::out(std::string_view name, Argument place) {
   return out(arg(name, std::move(place)));
 }
 
+void detail::blame(std::source_location where, const Error &error) {
+  throw Error(where.file_name() + (":" + std::to_string(where.line())) + ": " +
+              error.what());
+}
+
 static bool isOmitted(const Operand &operand) {
   return std::holds_alternative<Omitted>(operand);
 }
@@ -193,14 +198,35 @@ CallMaker::findDataType(std::span<const Argument> arguments) {
   return std::nullopt;
 }
 
+void CallMaker::keepOwners(Call &call, std::span<const Argument> arguments) {
+  for (const Argument &argument : arguments) {
+    if (argument.owner)
+      call.owners.push_back(argument.owner);
+    if (const auto *several = std::get_if<std::vector<Argument>>(
+            argument.value ? &*argument.value : nullptr))
+      keepOwners(call, *several);
+  }
+}
+
 Call detail::makeCall(const Kernel &kernel, std::span<Argument> arguments) {
   CallMaker maker(kernel, nullptr, arguments);
   maker.shapeUnplaced();
-  return std::move(maker.call);
+  // Not in the thread's own Call, where they could outlive their stream.
+  Call call = std::move(maker.call);
+  CallMaker::keepOwners(call, arguments);
+  return call;
 }
 
-Results detail::launch(const Kernel &kernel, Stream &stream,
-                       std::span<Argument> arguments) {
+void detail::preload(const Kernel &kernel, CallSite site,
+                     std::span<Argument> arguments) try {
+  kernel.preload(site.stream, makeCall(kernel, arguments));
+} catch (const Error &error) {
+  blame(site.where, error);
+}
+
+Results detail::launch(const Kernel &kernel, CallSite site,
+                       std::span<Argument> arguments) try {
+  Stream &stream = site.stream;
   binding::PlainCall plain;
   if (CallMaker::matchPlain(kernel.signature(), arguments, plain)) {
     if (!plain.mayLackResults) {
@@ -212,4 +238,6 @@ Results detail::launch(const Kernel &kernel, Stream &stream,
     }
   }
   return CallMaker(kernel, &stream, arguments).launch(stream);
+} catch (const Error &error) {
+  blame(site.where, error);
 }

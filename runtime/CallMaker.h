@@ -6,6 +6,9 @@
 
 namespace tally::detail {
 
+/// Throws the error again, with the user's line in front.
+[[noreturn]] void blame(std::source_location where, const Error &error);
+
 /// Matches Arguments with a signature. What `bind` checks is left to it.
 class CallMaker {
 public:
@@ -34,6 +37,9 @@ public:
 
   /// The type of the first of the kernel's arguments that is in memory.
   static std::optional<DType> findDataType(std::span<const Argument> arguments);
+
+  /// Adds the earlier Results among the arguments to the call's owners.
+  static void keepOwners(Call &call, std::span<const Argument> arguments);
 
   /// The thread's own, so that a warm call need not allocate its vectors.
   Call &call;

@@ -176,12 +176,15 @@ Argument::Argument(const Results &result) : Argument(result.view()) {
   owner = {result.state, &result.state->stream};
 }
 
-size_t Results::countElements() const {
+size_t Results::countElements(std::source_location where) const try {
   size_t elementBytes = bytesOf(view().dtype);
   return state->entries[first].bytes / elementBytes;
+} catch (const Error &error) {
+  detail::blame(where, error);
 }
 
-void Results::readElements(DType dtype, void *host) const {
+void Results::readElements(DType dtype, void *host,
+                           std::source_location where) const try {
   const auto &[parameter, view, offset, bytes] = state->entries[first];
   checkWanted(state->kernel, *parameter, dtype);
   if (dtype == view.dtype)
@@ -195,9 +198,12 @@ void Results::readElements(DType dtype, void *host) const {
     std::memcpy(next, &value.bits, bytesOf(dtype));
     next += bytesOf(dtype);
   }
+} catch (const Error &error) {
+  detail::blame(where, error);
 }
 
-void Results::readScalars(std::span<Scalar> values) const {
+void Results::readScalars(std::span<Scalar> values,
+                          std::source_location where) const try {
   if (!state)
     failForNoResults();
   checkCount(state->kernel, count, values.size());
@@ -216,6 +222,8 @@ void Results::readScalars(std::span<Scalar> values) const {
   for (size_t i = 0; i < count; ++i)
     values[i] = widen(&stored[entries[i].offset - start], entries[i].view.dtype,
                       values[i].dtype);
+} catch (const Error &error) {
+  detail::blame(where, error);
 }
 
 /// Checks, before anything is written, that the results will suit `wanted`.
@@ -237,11 +245,14 @@ static void checkFetch(const Kernel &kernel, const CallMaker &maker,
   checkCount(kernel, unplaced, wanted.size());
 }
 
-Results detail::launchForArray(const Kernel &kernel, Stream &stream,
-                               std::span<Argument> arguments, DType wanted) {
-  CallMaker maker(kernel, &stream, arguments);
+Results detail::launchForArray(const Kernel &kernel, CallSite site,
+                               std::span<Argument> arguments,
+                               DType wanted) try {
+  CallMaker maker(kernel, &site.stream, arguments);
   checkFetch(kernel, maker, std::array{Scalar{wanted}}, /*wantsArray=*/true);
-  return maker.launch(stream);
+  return maker.launch(site.stream);
+} catch (const Error &error) {
+  blame(site.where, error);
 }
 
 /// Whether the results that a call omits have just the types of `wanted`.
@@ -260,8 +271,10 @@ static bool fetchesExactly(const Signature &signature,
   return count == wanted.size();
 }
 
-void detail::fetch(const Kernel &kernel, Stream &stream,
-                   std::span<Argument> arguments, std::span<Scalar> values) {
+void detail::fetch(const Kernel &kernel, CallSite site,
+                   std::span<Argument> arguments,
+                   std::span<Scalar> values) try {
+  Stream &stream = site.stream;
   const Signature &signature = kernel.signature();
   binding::PlainCall plain;
   if (CallMaker::matchPlain(signature, arguments, plain) &&
@@ -274,4 +287,6 @@ void detail::fetch(const Kernel &kernel, Stream &stream,
   std::vector<Scalar> fetched = kernel.fetch(stream, maker.call);
   for (size_t i = 0; i < values.size(); ++i)
     values[i] = *fit(fetched[i], values[i].dtype);
+} catch (const Error &error) {
+  blame(site.where, error);
 }

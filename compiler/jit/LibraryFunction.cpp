@@ -61,9 +61,12 @@ const Kernel &LibraryFunction::of(DType dtype,
   return kept ? *kept : build(name, dtype, accumulator);
 }
 
-const Kernel &LibraryFunction::pick(std::span<const Argument> arguments) const {
+const Kernel &LibraryFunction::pick(std::span<const Argument> arguments,
+                                    std::source_location where) const try {
   std::optional<DType> dtype = detail::CallMaker::findDataType(arguments);
   if (!dtype)
     throw Error(std::string(name) + ": the call has no array or list");
   return of(*dtype);
+} catch (const Error &error) {
+  detail::blame(where, error);
 }

@@ -4,6 +4,7 @@
 #include "tally/DType.h"
 
 #include <cstdint>
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -67,6 +68,8 @@ struct Call {
   std::vector<Operand> arguments;
   std::vector<Operand> results;
   Rows rows = {};
+  /// Whatever must last for the operands' addresses to be valid.
+  std::vector<std::shared_ptr<const void>> owners = {};
 };
 
 } // namespace tally

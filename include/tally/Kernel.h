@@ -6,9 +6,27 @@
 #include "tally/Error.h"
 #include "tally/Signature.h"
 
+#include <concepts>
+#include <source_location>
+
 namespace tally {
 
 class Results;
+namespace detail {
+
+/// A call's stream, and the line that an Error blames. No default argument can
+/// follow a pack, so the line comes with the first.
+struct CallSite {
+  template <std::convertible_to<Stream &> S>
+  CallSite(S &&stream,
+           std::source_location where = std::source_location::current())
+      : stream(std::forward<S>(stream)), where(where) {}
+
+  Stream &stream;
+  std::source_location where;
+};
+
+} // namespace detail
 
 /// A level at which to print a compiled kernel.
 enum class Format : uint8_t {
@@ -52,19 +70,20 @@ public:
   const std::string &source() const;
 
   // These four take anything that makes an Argument, and need tally/Results.h.
+  // The first three take a Stream, and their errors name the caller's line.
 
   /// Queues a call. Results that it gives no place stay on the device.
   template <typename... Values>
-  Results operator()(Stream &stream, Values &&...values) const;
+  Results operator()(detail::CallSite stream, Values &&...values) const;
   /// The same, then waits and returns those results as Results::get does. This
   /// is the fastest way to a value on the host.
   template <typename T, typename... Values>
-  T fetch(Stream &stream, Values &&...values) const;
+  T fetch(detail::CallSite stream, Values &&...values) const;
   template <typename... Values>
     requires(!(std::is_same_v<std::decay_t<Values>, Call> || ...))
-  void preload(Stream &stream, Values &&...values) const;
-  /// Results that are given no place get a shape and a null address. A Call
-  /// holds only addresses: it keeps no container and no Results alive.
+  void preload(detail::CallSite stream, Values &&...values) const;
+  /// Results that are given no place get a shape and a null address. The
+  /// Call keeps earlier Results alive, but no container.
   template <typename... Values>
   Call makeCall(Values &&...values) const;
 

@@ -23,27 +23,27 @@ public:
   // As those of Kernel.
 
   template <typename... Values>
-  Results operator()(Stream &stream, Values &&...values) const {
+  Results operator()(detail::CallSite stream, Values &&...values) const {
     auto arguments = detail::toArguments(std::forward<Values>(values)...);
-    return detail::launch(pick(arguments), stream, arguments);
+    return detail::launch(pick(arguments, stream.where), stream, arguments);
   }
 
   template <typename T, typename... Values>
-  T fetch(Stream &stream, Values &&...values) const {
+  T fetch(detail::CallSite stream, Values &&...values) const {
     auto arguments = detail::toArguments(std::forward<Values>(values)...);
-    return detail::fetchAs<T>(pick(arguments), stream, arguments);
+    return detail::fetchAs<T>(pick(arguments, stream.where), stream, arguments);
   }
 
   /// Prepares all that a call with these values needs: see Kernel::preload.
   template <typename... Values>
-  void preload(Stream &stream, Values &&...values) const {
+  void preload(detail::CallSite stream, Values &&...values) const {
     auto arguments = detail::toArguments(std::forward<Values>(values)...);
-    const Kernel &kernel = pick(arguments);
-    kernel.preload(stream, detail::makeCall(kernel, arguments));
+    detail::preload(pick(arguments, stream.where), stream, arguments);
   }
 
 private:
-  const Kernel &pick(std::span<const Argument> arguments) const;
+  const Kernel &pick(std::span<const Argument> arguments,
+                     std::source_location where) const;
 
   std::string_view name;
 };

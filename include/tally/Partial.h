@@ -24,6 +24,7 @@ namespace tally {
 /// result, and all of each scalar result.
 class SplitCall {
 public:
+  /// One that was moved from throws an Error when it is used.
   SplitCall(SplitCall &&) noexcept;
   SplitCall &operator=(SplitCall &&) noexcept;
 
@@ -40,7 +41,12 @@ protected:
   explicit SplitCall(std::unique_ptr<class Share> share);
   ~SplitCall();
 
-  std::unique_ptr<Share> share;
+private:
+  friend class CutCall;
+  friend class ShardedCall;
+  Share &getShare() const;
+
+  std::unique_ptr<Share> owned;
 };
 
 /// The state of one round over some ranges of the rows. These bytes can be sent

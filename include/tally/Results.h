@@ -28,17 +28,17 @@ public:
   /// a struct with a number for each result. Its types must hold every value of
   /// the results' types.
   template <typename T>
-  T get() const;
+  T get(std::source_location where = std::source_location::current()) const;
 
 private:
   friend class Argument;
   friend class detail::CallMaker;
   struct State;
 
-  size_t countElements() const;
-  void readElements(DType dtype, void *host) const;
+  size_t countElements(std::source_location where) const;
+  void readElements(DType dtype, void *host, std::source_location where) const;
   /// Sets the bits of each value, in the type that it has.
-  void readScalars(std::span<Scalar> values) const;
+  void readScalars(std::span<Scalar> values, std::source_location where) const;
 
   std::shared_ptr<const State> state;
   size_t first = 0, count = 0;
@@ -48,13 +48,15 @@ namespace detail {
 
 // These move from the arguments.
 Call makeCall(const Kernel &kernel, std::span<Argument> arguments);
-Results launch(const Kernel &kernel, Stream &stream,
+Results launch(const Kernel &kernel, CallSite site,
                std::span<Argument> arguments);
 /// Launches if there would be one result, which `wanted` holds.
-Results launchForArray(const Kernel &kernel, Stream &stream,
+Results launchForArray(const Kernel &kernel, CallSite site,
                        std::span<Argument> arguments, DType wanted);
-void fetch(const Kernel &kernel, Stream &stream, std::span<Argument> arguments,
+void fetch(const Kernel &kernel, CallSite site, std::span<Argument> arguments,
            std::span<Scalar> values);
+void preload(const Kernel &kernel, CallSite site,
+             std::span<Argument> arguments);
 
 template <typename... Values>
 std::array<Argument, sizeof...(Values)> toArguments(Values &&...values) {
@@ -109,50 +111,51 @@ T readAs(Read read) {
 }
 
 template <typename T>
-T fetchAs(const Kernel &kernel, Stream &stream, std::span<Argument> arguments) {
+T fetchAs(const Kernel &kernel, CallSite site, std::span<Argument> arguments) {
   if constexpr (isVector<T>)
-    return launchForArray(kernel, stream, arguments,
+    return launchForArray(kernel, site, arguments,
                           dtypeOf<typename T::value_type>)
-        .template get<T>();
+        .template get<T>(site.where);
   else
     return readAs<T>([&](std::span<Scalar> values) {
-      fetch(kernel, stream, arguments, values);
+      fetch(kernel, site, arguments, values);
     });
 }
 
 } // namespace detail
 
 template <typename T>
-T Results::get() const {
+T Results::get(std::source_location where) const {
   if constexpr (detail::isVector<T>) {
     using Element = typename T::value_type;
     static_assert(ElementType<Element> && !std::is_same_v<Element, bool>,
                   "ask for a vector of numbers, and of uint8_t for bools");
-    T elements(countElements());
-    readElements(dtypeOf<Element>, elements.data());
+    T elements(countElements(where));
+    readElements(dtypeOf<Element>, elements.data(), where);
     return elements;
   } else {
     return detail::readAs<T>(
-        [&](std::span<Scalar> values) { readScalars(values); });
+        [&](std::span<Scalar> values) { readScalars(values, where); });
   }
 }
 
 template <typename... Values>
-Results Kernel::operator()(Stream &stream, Values &&...values) const {
+Results Kernel::operator()(detail::CallSite stream, Values &&...values) const {
   auto arguments = detail::toArguments(std::forward<Values>(values)...);
   return detail::launch(*this, stream, arguments);
 }
 
 template <typename T, typename... Values>
-T Kernel::fetch(Stream &stream, Values &&...values) const {
+T Kernel::fetch(detail::CallSite stream, Values &&...values) const {
   auto arguments = detail::toArguments(std::forward<Values>(values)...);
   return detail::fetchAs<T>(*this, stream, arguments);
 }
 
 template <typename... Values>
   requires(!(std::is_same_v<std::decay_t<Values>, Call> || ...))
-void Kernel::preload(Stream &stream, Values &&...values) const {
-  preload(stream, makeCall(std::forward<Values>(values)...));
+void Kernel::preload(detail::CallSite stream, Values &&...values) const {
+  auto arguments = detail::toArguments(std::forward<Values>(values)...);
+  detail::preload(*this, stream, arguments);
 }
 
 template <typename... Values>

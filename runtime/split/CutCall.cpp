@@ -138,7 +138,7 @@ CutCall::CutCall(const Kernel &kernel, Stream &stream, Call call,
                                            std::move(cuts))) {}
 
 Partial CutCall::reduce() {
-  Joiner joiner(asCut(*share));
+  Joiner joiner(asCut(getShare()));
   Stretches strands;
   for (std::vector<Joiner::Known> &nodes : reduceNodes(joiner)) {
     Range range = joiner.share.rangeOf(strands.size());
@@ -150,23 +150,24 @@ Partial CutCall::reduce() {
 }
 
 Partial CutCall::merge(std::span<const Partial> partials) {
-  Joiner joiner(asCut(*share));
+  Joiner joiner(asCut(getShare()));
   return store(joiner, load(joiner, partials));
 }
 
 void CutCall::advance(std::span<const Partial> partials) {
-  Joiner joiner(asCut(*share));
+  Share &share = getShare();
+  Joiner joiner(asCut(share));
   std::vector<Slot> roots;
   for (std::vector<Stretch> &stretches : load(joiner, partials))
     roots.push_back(joinStrand(joiner, roots.size(), std::move(stretches)));
-  if (!share->isEach())
+  if (!share.isEach())
     roots = {joinMembers(joiner, roots)};
   joiner.run();
 
   Bytes states;
   for (Slot root : roots)
     std::ranges::copy(joiner.statesOf(root), std::back_inserter(states));
-  share->endRound(share->memory.upload(states));
+  share.endRound(share.memory.upload(states));
 }
 
 } // namespace tally

@@ -173,17 +173,23 @@ static std::vector<Scalar> finish(Share &share, bool fetches) {
   return share.finish(fetches);
 }
 
-SplitCall::SplitCall(std::unique_ptr<Share> share) : share(std::move(share)) {}
+SplitCall::SplitCall(std::unique_ptr<Share> share) : owned(std::move(share)) {}
 SplitCall::SplitCall(SplitCall &&) noexcept = default;
 SplitCall &SplitCall::operator=(SplitCall &&) noexcept = default;
 SplitCall::~SplitCall() = default;
 
-unsigned SplitCall::roundsLeft() const { return share->roundsLeft(); }
+Share &SplitCall::getShare() const {
+  if (!owned)
+    throw Error("this CutCall or ShardedCall was moved from");
+  return *owned;
+}
 
-void SplitCall::finish() { tally::finish(*share, /*fetches=*/false); }
+unsigned SplitCall::roundsLeft() const { return getShare().roundsLeft(); }
+
+void SplitCall::finish() { tally::finish(getShare(), /*fetches=*/false); }
 
 std::vector<Scalar> SplitCall::fetch() {
-  return tally::finish(*share, /*fetches=*/true);
+  return tally::finish(getShare(), /*fetches=*/true);
 }
 
 } // namespace tally

@@ -33,6 +33,22 @@ TEST_P(Calls, AnArgumentKeepsAnEarlierResult) {
   EXPECT_EQ(lib::sum.fetch<float>(stream(), listed), 8);
 }
 
+TEST_P(Calls, ACallKeepsAnEarlierResult) {
+  auto x = upload<float>({1, 2, 4});
+  float *total = upload<float>({0}).data();
+  const Kernel &sum = lib::sum.of(DType::F32);
+  Call direct = sum.makeCall(x, lib::max(stream(), x), out(total));
+  Call listed =
+      sum.makeCall(std::vector<Argument>{x, lib::min(stream(), x)}, out(total));
+  std::vector<Results> later(8);
+  for (Results &other : later)
+    other = lib::sum(stream(), x);
+  sum.launch(stream(), direct);
+  EXPECT_EQ(download(total), 11);
+  sum.launch(stream(), listed);
+  EXPECT_EQ(download(total), 8);
+}
+
 TEST_P(Calls, ArrayResults) {
   auto a = upload<float>({1, 2, 3}), b = upload<float>({10, 20, 30});
   EXPECT_EQ(lib::combineSum.fetch<Floats>(stream(), a, b),

@@ -1,4 +1,5 @@
-// Each misuse of the builder is an Error that names the user's line.
+// Each misuse of the builder or of a call is an Error that names the user's
+// line.
 
 #include "test/api/Support.h"
 
@@ -235,6 +236,32 @@ TEST_F(Mistake, ATracerSuppliesItsOwnLocation) {
   EXPECT_ERROR(sum(s, where), "step.py:12: this reduces a row");
 }
 
+TEST(MistakeInACall, BlamesTheLineOfTheCall) {
+  using Floats = std::vector<float>;
+  const Kernel &sum = lib::sum.of(DType::F32);
+  Floats x = {1, 2};
+  std::string cause = "sum: the call has one argument too many";
+  expect(cause) << [&] { sum(cpu(), x, 0, 0); };
+  expect(cause) << [&] { sum(std::ref(cpu()), x, 0, 0); };
+  expect(cause) << [&] { sum.fetch<float>(cpu(), x, 0, 0); };
+  expect(cause) << [&] { sum.fetch<Floats>(cpu(), x, 0, 0); };
+  expect(cause) << [&] { sum.preload(cpu(), x, 0, 0); };
+  expect(cause) << [&] { lib::sum(cpu(), x, 0, 0); };
+  expect(cause) << [&] { lib::sum.fetch<float>(cpu(), x, 0, 0); };
+  expect(cause) << [&] { lib::sum.preload(cpu(), x, 0, 0); };
+  expect("sum: the call has no array") << [&] { lib::sum(cpu(), 1); };
+  expect("sum: 1e+60 does not fit") << [&] { sum(cpu(), x, 1e60); };
+}
+
+TEST(MistakeInACall, BlamesTheLineThatAsksForResults) {
+  std::vector<float> x = {1, 2};
+  Results total = lib::sum(cpu(), x), none;
+  std::string cause = "sum: result 'result' is f32, which i32 cannot hold";
+  expect(cause) << [&] { total.get<int>(); };
+  expect(cause) << [&] { total.get<std::vector<int>>(); };
+  expect("there are no results") << [&] { none.get<std::vector<int>>(); };
+}
+
 TEST(AfterAMistake, TheBuilderStillWorks) {
   KernelBuilder k("k");
   Expr x = k.row<int32_t>("x");
@@ -250,6 +277,30 @@ TEST(AfterAMove, AKernelStillWorks) {
   std::vector<Kernel> kernels;
   std::move(&kernel, &kernel + 1, std::back_inserter(kernels));
   EXPECT_EQ(kernel.fetch<float>(cpu(), std::vector{1.0F, 2.0F}), 3);
+}
+
+TEST(AfterAMove, ACallAcrossRanksRefusesToWork) {
+  const Kernel &sum = lib::sum.of(DType::F32);
+  std::vector<float> x = {1, 2};
+  CutCall cut(sum, cpu(), sum.makeCall(x), {{0, 2}});
+  ShardedCall sharded(sum, cpu(), sum.makeCall(x), {0, 2});
+  std::vector<CutCall> cuts;
+  std::vector<ShardedCall> shards;
+  std::move(&cut, &cut + 1, std::back_inserter(cuts));
+  std::move(&sharded, &sharded + 1, std::back_inserter(shards));
+  EXPECT_EQ(cuts[0].roundsLeft(), 1u);
+
+  uint64_t record = 0;
+  EXPECT_ERROR(cut.roundsLeft(), "was moved from");
+  EXPECT_ERROR(cut.reduce(), "was moved from");
+  EXPECT_ERROR(cut.merge({}), "was moved from");
+  EXPECT_ERROR(cut.advance({}), "was moved from");
+  EXPECT_ERROR(cut.finish(), "was moved from");
+  EXPECT_ERROR(cut.fetch(), "was moved from");
+  EXPECT_ERROR(sharded.recordBytes(), "was moved from");
+  EXPECT_ERROR(sharded.writesByPosition(), "was moved from");
+  EXPECT_ERROR(sharded.reduce(&record), "was moved from");
+  EXPECT_ERROR(sharded.advance(&record, 1), "was moved from");
 }
 
 } // namespace
