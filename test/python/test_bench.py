@@ -85,6 +85,13 @@ def test_a_row_must_meet_every_target(targets, peers, verdict):
     assert results.from_bench(fields | {"status": "failed"}).verdict == "failed"
 
 
+def test_peers_are_compared_with_the_time_taken_beside_them():
+    fields = native_row("cpu/sum/f32", "C1", 1e-3, {}, NumPy=4e-3, PyTorch=1e-3)
+    row = importlib.import_module("results").from_bench(fields | {"beside_peers": 2e-3})
+    assert (row.share, row.speed_ups) == (1, {"NumPy": 2, "PyTorch": 0.5})
+    assert row.verdict == "missed"
+
+
 def test_several_runs_give_the_median_unless_one_failed():
     median_run = importlib.import_module("results").median_run
 
@@ -131,6 +138,7 @@ def test_one_command_times_a_row_beside_its_peers(tmp_path):
     assert (row.id, row.name) == ("C1", "cpu/has_nan/f32")
     assert row.verdict in ("met", "missed")
     assert set(row.peers) == {"NumPy", "PyTorch"}
+    assert row.beside_peers
     assert machines["cpu"]["device"] == "CPU, 2 threads"
 
 

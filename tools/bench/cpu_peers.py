@@ -1,24 +1,34 @@
 """Adds NumPy's and PyTorch's times to the CPU rows in a report of tally-bench.
 
-Needs numpy, ml_dtypes and torch. PyTorch gets as many threads as Tally had; NumPy
-has only one.
+Needs numpy, ml_dtypes and torch. A shared CPU changes its speed, so Tally is timed
+again here, in turn with them. It and PyTorch get as many cores as Tally had threads;
+NumPy uses one.
 """
 
+import importlib
+import itertools
+import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import torch
 
+import programs
 from peers import Report
+
+sys.path.insert(0, str(programs.BUILT / "python"))
+tally = importlib.import_module("tally")
 
 # As in tally-bench: each sample works on the next of a gigabyte of copies.
 ROTATION_BYTES = 1 << 30
-SAMPLES = 5
+SAMPLES = 7
+# Longer than PyTorch's threads spin after their work, and so hold a core.
+SECONDS_TO_SETTLE = 0.03
 SCALE = -1.0
 
 # By Tally's name: PyTorch's type, and NumPy's.
@@ -118,6 +128,33 @@ def numpy_softmax(x: Any, out: Any) -> Any:
     return np.divide(out, out.sum(1, keepdims=True), out=out)
 
 
+def tally_scale_check(x: Any) -> Any:
+    tally.scale_check(x, SCALE)
+    return x
+
+
+def tally_for(row: dict[str, Any]) -> Peer:
+    """The row's own kernel, on NumPy's flat arrays."""
+    kernel, shape, axis = row["kernel"], (-1, row["columns"]), row["axis"]
+    if kernel == "softmax":
+        source = (programs.ROOT / "examples/softmax.mlir").read_text()
+        softmax = tally.Kernel.from_source(source)
+        return lambda a, b, out: softmax(
+            a.reshape(shape), axis=1, out=out.reshape(shape)
+        )
+    if axis is not None:
+        return lambda a, b, out: tally.sum(a.reshape(shape), axis)
+    if row["segments"]:
+        offsets = offsets_of(row).numpy()
+        return lambda a, b, out: tally.sum(a, offsets=offsets)
+    function = tally_scale_check if kernel == "scale_check" else getattr(tally, kernel)
+    return (elementwise if kernel.startswith("combine") else unary)(function)[0]
+
+
+def offsets_of(row: dict[str, Any]) -> Any:
+    return torch.arange(row["segments"] + 1) * row["elements"] // row["segments"]
+
+
 def peers_for(row: dict[str, Any]) -> tuple[list[Peer], list[Peer]]:
     """NumPy's and PyTorch's, which take flat arrays."""
     shape, axis = (-1, row["columns"]), row["axis"]
@@ -130,7 +167,7 @@ def peers_for(row: dict[str, Any]) -> tuple[list[Peer], list[Peer]]:
         sums = unary(lambda x: x.reshape(shape).sum(axis))
         return sums, sums
     if row["segments"]:
-        offsets = torch.arange(row["segments"] + 1) * row["elements"] // row["segments"]
+        offsets = offsets_of(row)
         return (
             unary(lambda x: np.add.reduceat(x, offsets.numpy()[:-1])),
             unary(lambda x: torch.segment_reduce(x, "sum", offsets=offsets)),
@@ -159,13 +196,15 @@ class Arrays:
         return list(zip(*views, strict=True))
 
 
-def median_seconds(peer: Peer, copies: list[tuple[Any, ...]]) -> float:
-    samples = []
-    for sample in range(SAMPLES):
+def sample(peer: Peer, copies: list[tuple[Any, ...]], turns: Iterator[int]) -> float:
+    """The time of the last of some calls, when the threads before have gone quiet."""
+    settled = time.perf_counter() + SECONDS_TO_SETTLE
+    while True:
+        operands = copies[next(turns) % len(copies)]
         start = time.perf_counter()
-        peer(*copies[sample % len(copies)])
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples)
+        peer(*operands)
+        if (end := time.perf_counter()) >= settled:
+            return end - start
 
 
 def result_of(peer: Peer, operands: tuple[Any, ...], arrays: Arrays) -> Any:
@@ -185,32 +224,40 @@ def result_of(peer: Peer, operands: tuple[Any, ...], arrays: Arrays) -> Any:
     return result
 
 
-def time_peers(row: dict[str, Any], arrays: Arrays) -> dict[str, float]:
+def time_libraries(row: dict[str, Any], arrays: Arrays) -> dict[str, float]:
     """Returns each library's best time. All their results must agree."""
     numpy_peers, pytorch_peers = peers_for(row)
-    libraries = {
-        "NumPy": (numpy_peers, arrays.for_numpy()),
-        "PyTorch": (pytorch_peers, arrays.for_pytorch()),
-    }
+    contenders = [
+        ("Tally", tally_for(row), arrays.for_numpy()),
+        *(("PyTorch", peer, arrays.for_pytorch()) for peer in pytorch_peers),
+        *(("NumPy", peer, arrays.for_numpy()) for peer in numpy_peers),
+    ]
     first, *others = (
-        result_of(peer, copies[0], arrays)
-        for peers, copies in libraries.values()
-        for peer in peers
+        result_of(peer, copies[0], arrays) for _, peer, copies in contenders
     )
     # Some of their float sums are far less accurate than Tally's.
     sums = row["kernel"] in ("sum", "health", "var", "softmax")
     tolerances = (1e-2, 1e-6) if sums else (0, 0)
     if not all(torch.allclose(other, first, *tolerances) for other in others):
-        sys.exit(f"{row['name']}: NumPy and PyTorch disagree: {first}, {others}")
-    return {
-        name: min(median_seconds(peer, copies) for peer in peers)
-        for name, (peers, copies) in libraries.items()
-    }
+        sys.exit(f"{row['name']}: the libraries disagree: {first}, {others}")
+
+    turns = itertools.count()
+    rounds = [
+        [sample(peer, copies, turns) for _, peer, copies in contenders]
+        for _ in range(SAMPLES)
+    ]
+    best: dict[str, float] = {}
+    for (name, _, _), *samples in zip(contenders, *rounds, strict=True):
+        best[name] = min(best.get(name, float("inf")), statistics.median(samples))
+    return dict(sorted(best.items()))
 
 
 def main() -> None:
     report = Report(__doc__, "cpu", NumPy=np.__version__, PyTorch=torch.__version__)
-    torch.set_num_threads(report.fields["cpu_threads"])
+    cores = sorted(os.sched_getaffinity(0))[: report.fields["cpu_threads"]]
+    # From Python, Tally has a thread for each core that it may use.
+    os.sched_setaffinity(0, cores)
+    torch.set_num_threads(len(cores))
     for dtype in TYPES:
         rows = [
             row
@@ -222,7 +269,9 @@ def main() -> None:
         if rows:
             arrays = Arrays(dtype, rows[0]["elements"])
         for row in rows:
-            report.add(row, time_peers(row, arrays))
+            seconds = time_libraries(row, arrays)
+            row["beside_peers"] = seconds.pop("Tally")
+            report.add(row, seconds)
 
 
 if __name__ == "__main__":

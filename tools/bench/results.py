@@ -48,6 +48,8 @@ class Row:
     # Times in seconds, by name.
     peers: dict[str, float] = field(default_factory=dict)
     parts: dict[str, float] = field(default_factory=dict)
+    # Tally's time where the peers had theirs, if that was another process.
+    beside_peers: float | None = None
     # Whether each was met, or None if what it refers to was not timed.
     targets: dict[str, bool | None] = field(default_factory=dict)
 
@@ -73,7 +75,8 @@ class Row:
     def speed_ups(self) -> dict[str, float]:
         if self.seconds is None:
             return {}
-        return {name: seconds / self.seconds for name, seconds in self.peers.items()}
+        own = self.beside_peers or self.seconds
+        return {name: seconds / own for name, seconds in self.peers.items()}
 
     def require(self, times: float, *peers: str) -> None:
         """Adds a target: a least speed-up over the fastest of these peers."""
@@ -91,6 +94,7 @@ def from_bench(fields: dict[str, Any]) -> Row:
         row.scratch_bytes = fields["scratch_bytes"]
         row.peers = {peer["name"]: peer["seconds"] for peer in fields["peers"]}
         row.parts = {part["name"]: part["seconds"] for part in fields["parts"]}
+        row.beside_peers = fields.get("beside_peers")
         if "ceiling" in fields:
             row.ceiling, row.moved_bytes = fields["ceiling"]["seconds"], fields["bytes"]
 

@@ -71,7 +71,7 @@ class Run:
         ]
         by_row = zip(*(each["rows"] for each in reports), strict=True)
         report = reports[0] | {"rows": [results.median_run(runs) for runs in by_row]}
-        self.lap(names[0] if len(names) == 1 else f"{len(names)} rows of tally-bench")
+        self.lap(f"{len(names)} rows of tally-bench")
         if report["rows"][0]["status"] == "skipped":
             show(f"No {processor.upper()} rows: {report['rows'][0]['reason']}")
             return False
@@ -120,12 +120,7 @@ class Run:
     def time(self, processor: str) -> None:
         listed = programs.list_rows(self.options.filter)
         names = [row["name"] for row in listed if row["name"].startswith(processor)]
-        # A shared CPU changes its speed, so each row's peers follow it at once.
-        size = 1 if processor == "cpu" else max(len(names), 1)
-        present = all(
-            self.time_native_rows(processor, names[first : first + size])
-            for first in range(0, len(names), size)
-        )
+        present = not names or self.time_native_rows(processor, names)
         if present and processor == "gpu":
             present = self.time_python_rows()
         if not present and self.options.processor:
