@@ -17,7 +17,7 @@ unsigned Processor::getVectorBytes() const {
 /// is too large for its cache and will only be written. Intel's prefetcher
 /// stops at each page, so we ask for the next. On AMD's Zen, near prefetches
 /// help short rows and stores past the cache, and on Zen 2 most other sweeps.
-/// From Zen 5, a core reads fastest in order, a page ahead.
+/// Zen 4 reads fastest in order and in short trips; Zen 5, a page ahead.
 MemoryHabits Processor::getMemoryHabits() const {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   constexpr unsigned pastTheCache = 32 << 20;
@@ -37,6 +37,15 @@ MemoryHabits Processor::getMemoryHabits() const {
             .apart = {.streams = 4, .bypass = pastTheCache},
             .manyRows = nextPage,
             .other = nextPage};
+  if (name == "znver4")
+    return {
+        .anyOrder = {.tripBytes = 256},
+        .lightTree = {.tripBytes = 256},
+        .heavyTree = {.tripBytes = 512},
+        .inPlace = {},
+        .apart = {.prefetch = 1024, .bypass = pastTheCache, .tripBytes = 128},
+        .manyRows = {.prefetch = 1024},
+        .other = {}};
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
           .lightTree = {.prefetch = isEarly ? 0U : 256U, .streams = 4},

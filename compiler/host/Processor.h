@@ -13,6 +13,8 @@ struct MemoryHabit {
   /// For all the inputs together.
   unsigned streams = 1;
   unsigned bypass = 0;
+  /// The most of an input that one trip of a loop should read, or 0 for any.
+  unsigned tripBytes = 0;
 };
 
 /// By the kind of sweep. The first five are for long, dense rows.

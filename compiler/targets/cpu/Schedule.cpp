@@ -90,7 +90,7 @@ private:
   static unsigned getLoopBits(const ScheduleFields &fields,
                               const SweepProfile &profile, unsigned unrolled) {
     if (fields.bypass != 0)
-      return 1;
+      return 3 - unrolled;
     return profile.writes || fields.streams > 1 ? 0 : 6 - unrolled;
   }
 
@@ -125,9 +125,8 @@ private:
     return isLight ? habits.lightTree : habits.heavyTree;
   }
 
-  void suitMemory(ScheduleFields &fields, const SweepProfile &profile,
-                  bool isCheap) const {
-    MemoryHabit habit = getHabit(profile, isCheap);
+  static void suitMemory(ScheduleFields &fields, const SweepProfile &profile,
+                         MemoryHabit habit) {
     fields.prefetch = habit.prefetch;
     fields.bypass = profile.rows.isFlat() ? habit.bypass : 0;
     fields.streams =
@@ -196,12 +195,15 @@ private:
 
     ScheduleFields fields{
         .step = {}, .edge = edge, .finite = profile.gainsIfFinite()};
-    suitMemory(fields, profile, isCheap);
+    MemoryHabit habit = getHabit(profile, isCheap);
+    suitMemory(fields, profile, habit);
 
     unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
-    if (!isOrdered && !profile.writes && fields.streams > 1)
-      unrolled = std::min(unrolled, llvm::Log2_32_Ceil(llvm::divideCeil(
-                                        turnBytes, vectorBytes)));
+    bool takesTurns = !isOrdered && !profile.writes && fields.streams > 1;
+    if (unsigned most = takesTurns ? turnBytes : habit.tripBytes)
+      unrolled =
+          std::clamp(llvm::Log2_32_Ceil(llvm::divideCeil(most, vectorBytes)),
+                     inLine, unrolled);
     if (screens)
       layOutForScreening(fields, profile, slots);
     else if (isOrdered && fields.streams > 1)
