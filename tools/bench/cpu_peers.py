@@ -26,7 +26,7 @@ tally = importlib.import_module("tally")
 
 # As in tally-bench: each sample works on the next of a gigabyte of copies.
 ROTATION_BYTES = 1 << 30
-SAMPLES = 7
+SAMPLES = 15
 # Longer than PyTorch's threads spin after their work, and so hold a core.
 SECONDS_TO_SETTLE = 0.03
 SCALE = -1.0
