@@ -18,7 +18,7 @@ unsigned Processor::getVectorBytes() const {
 /// stops at each page, so we ask for the next. On AMD's Zen, near prefetches
 /// help short rows and stores past the cache, and on Zen 2 most other sweeps.
 /// Zen 4 reads fastest in order and in short trips; Zen 5, a page ahead.
-MemoryHabits Processor::getMemoryHabits() const {
+MemoryHabits mlir::tally::getMemoryHabits(std::string_view name) {
   constexpr MemoryHabit nextPage = {.prefetch = 4096};
   constexpr unsigned pastTheCache = 32 << 20;
   if (!name.starts_with("znver"))

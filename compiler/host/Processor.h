@@ -28,12 +28,13 @@ struct MemoryHabits {
   MemoryHabit other;
 };
 
+/// Those of a processor, by LLVM's name for it.
+MemoryHabits getMemoryHabits(std::string_view name);
+
 /// What host code is generated for, by LLVM's names.
 struct Processor {
   /// Bytes in the widest vector register.
   unsigned getVectorBytes() const;
-
-  MemoryHabits getMemoryHabits() const;
 
   /// All that tells this processor from another.
   std::string describe() const;

@@ -35,6 +35,7 @@ void mlir::tally::buildCpuPipeline(OpPassManager &passes,
                                    const PipelineOptions &options) {
   buildFusionPipeline(passes);
   passes.addPass(createCpuSchedule({.vectorBytes = options.vectorBytes,
+                                    .memoryOf = "",
                                     .alignment = options.alignment,
                                     .schedule = options.schedule}));
   passes.addPass(createLowerToLoops({options.alignment}));

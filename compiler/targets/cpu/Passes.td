@@ -9,6 +9,9 @@ def CpuSchedule : Pass<"tally-cpu-schedule", "::mlir::ModuleOp"> {
   let options = [
     Option<"vectorBytes", "vector-bytes", "unsigned", "0",
            "Bytes in a vector register; 0 for the host's">,
+    Option<"memoryOf", "memory-of", "std::string", "",
+           "The processor, by LLVM's name, whose streams and prefetches to "
+           "take; by default the host">,
     AlignmentOption, ScheduleOption
   ];
 }

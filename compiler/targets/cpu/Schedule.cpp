@@ -4,6 +4,8 @@
 #include "compiler/lowering/Scheduling.h"
 #include "compiler/targets/cpu/Passes.h"
 
+#include "llvm/TargetParser/X86TargetParser.h"
+
 namespace mlir::tally {
 #define GEN_PASS_DEF_CPUSCHEDULE
 #include "compiler/targets/cpu/Passes.h.inc"
@@ -267,7 +269,16 @@ struct CpuSchedulePass : mlir::tally::impl::CpuScheduleBase<CpuSchedulePass> {
           << bytes;
       return signalPassFailure();
     }
-    if (failed(CpuScheduler(bytes, getHost().getMemoryHabits(), alignment)
+    if (!memoryOf.empty() &&
+        llvm::X86::parseArchX86(memoryOf) == llvm::X86::CK_None) {
+      getOperation().emitError(
+          "memory-of must name an x86 processor, such as znver4, not '")
+          << memoryOf << "'";
+      return signalPassFailure();
+    }
+    MemoryHabits habits = getMemoryHabits(
+        memoryOf.empty() ? getHost().name : memoryOf.getValue());
+    if (failed(CpuScheduler(bytes, habits, alignment)
                    .run(getOperation(), schedule)))
       signalPassFailure();
   }
