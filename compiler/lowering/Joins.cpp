@@ -89,7 +89,7 @@ Values HeldStates::join(unsigned bit, ValueRange lhs, ValueRange rhs,
   bool ascending = bit >= lineBits;
   Values joined = emitOrderedJoin(function, source.sweep, source.state, lhs,
                                   rhs, ascending);
-  if (!isGuarded() || 1U << bit < source.granule)
+  if (!access.isGuarded() || 1U << bit < source.granule)
     return joined;
   unsigned slotsLeft = getSlots(lhs.front().getType()) / rowSlots;
   Value offsets = access.addSlotNumbers(addLaneBits(loopOffset), slotsLeft);
@@ -98,7 +98,7 @@ Values HeldStates::join(unsigned bit, ValueRange lhs, ValueRange rhs,
 }
 
 bool HeldStates::isCommon(const Field &field) const {
-  return field.goesBySize && !isGuarded() && source.isRow();
+  return field.goesBySize && !access.isGuarded() && source.isRow();
 }
 
 Values HeldStates::exchangeState(ValueRange state, unsigned laneBit) {
@@ -161,8 +161,9 @@ void HeldStates::joinLanes(unsigned bit, Value loopOffset) {
   unsigned traded = llvm::Log2_32(registers.rbegin()->first);
   laneBitOf[traded] = laneBit;
   Value isUpper = b.notEqual(b.bitAnd(lane, 1U << laneBit), 0);
-  bool commutes = !isGuarded() && llvm::all_of(source.state.getOrdered(),
-                                               std::mem_fn(&Field::isFloatSum));
+  bool commutes =
+      !access.isGuarded() &&
+      llvm::all_of(source.state.getOrdered(), std::mem_fn(&Field::isFloatSum));
   for (auto &[offset, low] : registers) {
     Values high = registers.extract(offset | 1U << traded).mapped();
     Values received = exchange(b.selectEach(isUpper, low, high));

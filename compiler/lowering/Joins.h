@@ -48,7 +48,6 @@ public:
   Registers registers;
 
 private:
-  bool isGuarded() const { return access.remaining != nullptr; }
   Values exchangeState(ValueRange state, unsigned laneBit);
   void joinRegisters(unsigned bit, Value loopOffset);
   void joinSlots(unsigned bit, Value loopOffset);

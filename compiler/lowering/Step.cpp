@@ -57,7 +57,7 @@ public:
       unordered.push_back(field.getEncodedIdentity(b, slots * rowSlots));
     if (source.assumesFinite)
       unordered.push_back(witness.start(slots));
-    if (!isGuarded() && TripBuffer::isUsed(source, layout))
+    if (!access.isGuarded() && TripBuffer::isUsed(source, layout))
       takeTripsInStreams();
     joinBits(order.size(), b.integer(b.getI32Type(), 0));
 
@@ -93,12 +93,9 @@ public:
   }
 
 private:
-  /// Whether the row may end within these elements.
-  bool isGuarded() const { return access.remaining != nullptr; }
-
   /// Masks are slow, and few of a row's vectors need them.
   bool branchesAroundMasks() const {
-    return isGuarded() && slots > 1 && source.endsOften;
+    return access.isGuarded() && slots > 1 && source.endsOften;
   }
 
   /// Leaves `held` joined on the first `count` bits of the order. `offset`
@@ -273,7 +270,7 @@ private:
         continue;
       Value joined = vector::makeArithReduction(
           b, b.getLoc(), field.getEncodedKind(), total, value);
-      bool isHarmless = !isGuarded() || ignoresRepeats(field);
+      bool isHarmless = !access.isGuarded() || ignoresRepeats(field);
       total = isHarmless
                   ? joined
                   : b.select(access.isPresent(offset, further), joined, total);
@@ -309,7 +306,7 @@ private:
     size_t carried = passed.size();
     passed.append(llvm::map_to_vector(current, addArgument));
     Value again = b.equal(trip, 0);
-    if (isGuarded())
+    if (access.isGuarded())
       again = b.bitAnd(again, access.isPresent(b.add(outerOffset, 1 << bit)));
     scf::ConditionOp::create(b, again, passed);
 
@@ -347,7 +344,7 @@ private:
           left = right;
       earlier = earlier.drop_front(state.size());
       last = last.drop_front(state.size());
-      if (isGuarded())
+      if (access.isGuarded())
         lhs = b.selectEach(b.equal(lastTrip, 0), rhs, lhs);
       state = held.join(bit, lhs, rhs, loopOffset, offset);
     }
@@ -394,7 +391,7 @@ private:
     bool joinsInLanes =
         llvm::any_of(ArrayRef(order).take_front(count),
                      [&](unsigned bit) { return layout[bit] == Role::Lane; });
-    return isGuarded() && held.hasLanes() && source.state.isOrdered() &&
+    return access.isGuarded() && held.hasLanes() && source.state.isOrdered() &&
                    !joinsInLanes && run.size() > 2
                ? run.size()
                : 0;

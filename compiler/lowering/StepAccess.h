@@ -17,6 +17,8 @@ public:
   /// The offsets that the unrolled bits spell, rising: one for each register.
   ArrayRef<unsigned> getOffsets() const { return offsets; }
 
+  /// Whether the row may end within these elements.
+  bool isGuarded() const { return remaining != nullptr; }
   /// Whether the elements at an offset, or at a vector of them, are in the row.
   Value isPresent(Value offset, unsigned further = 0);
   /// A vector of `count` offsets that counts from `offset`.

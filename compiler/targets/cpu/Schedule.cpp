@@ -203,9 +203,8 @@ private:
     unsigned unrolled = inLine + getUnrolledLines(profile, isCheap, inLine);
     bool takesTurns = !isOrdered && !profile.writes && fields.streams > 1;
     if (unsigned most = takesTurns ? turnBytes : habit.tripBytes)
-      unrolled =
-          std::clamp(llvm::Log2_32_Ceil(llvm::divideCeil(most, vectorBytes)),
-                     inLine, unrolled);
+      unrolled = std::min(
+          unrolled, llvm::Log2_32_Ceil(llvm::divideCeil(most, vectorBytes)));
     if (screens)
       layOutForScreening(fields, profile, slots);
     else if (isOrdered && fields.streams > 1)
