@@ -86,7 +86,8 @@ TEST_P(GpuFault, AnIllegalAddressEndsCudaButNotTheProcess) {
   // The other style forks, and CUDA does not work in a child.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT((readPastAllMemory(), std::exit(0)), testing::ExitedWithCode(0),
-              "(cannot [^\n]*ILLEGAL_ADDRESS[^\n]*process is restarted\n){3}");
+              "([^\n]*FaultTest.cpp:[0-9]+: cannot [^\n]*ILLEGAL_ADDRESS"
+              "[^\n]*process is restarted\n){3}");
 }
 
 } // namespace
