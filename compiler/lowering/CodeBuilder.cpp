@@ -92,6 +92,12 @@ Value CodeBuilder::lowestBit(Value bits) {
   return math::CountTrailingZerosOp::create(*this, bits);
 }
 
+Value CodeBuilder::ceilPowerOfTwo(Value number) {
+  Type type = number.getType();
+  Value zeros = math::CountLeadingZerosOp::create(*this, sub(number, 1));
+  return shl(integer(type, 1), sub(integer(type, getBitWidth(type)), zeros));
+}
+
 Value CodeBuilder::resize(Value value, Type element, bool isSigned) {
   Type type = withElement(value.getType(), element);
   if (type == value.getType())

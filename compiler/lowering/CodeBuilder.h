@@ -67,6 +67,8 @@ public:
   Values selectEach(Value condition, ValueRange ifTrue, ValueRange ifFalse);
   /// The position of the lowest bit that is set, or the width if none is.
   Value lowestBit(Value bits);
+  /// Of a number that is 2 or more.
+  Value ceilPowerOfTwo(Value number);
 
   /// Extends or truncates an integer to `element`.
   Value resize(Value value, Type element, bool isSigned = false);

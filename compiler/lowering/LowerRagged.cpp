@@ -97,7 +97,10 @@ private:
       lowerSweep(stage, mix);
     if (!stage.merge)
       return;
-    lowerMerge(stage);
+    if (kernel.getRowsOrFlat().isList())
+      lowerMemberMerge(stage);
+    else
+      lowerSegmentMerge(stage);
     if (isWholeList)
       lowerJoin(stage);
   }
@@ -191,6 +194,26 @@ private:
       });
   }
 
+  /// The states of a long row's chunks.
+  Arrays getChunkRecords(GroupFunction &function, Window &window,
+                         const Stage &stage, const Piece &piece,
+                         Value spacing = {}) {
+    CodeBuilder &b = function.b;
+    StateFields fields = getRecordFields(stage);
+    Value offset = b.mul(window.getFirstRecord(piece), fields.recordBytes);
+    return function.getRecords(
+        fields, b.add(function.query(Fact::StatesIn), offset), {}, spacing);
+  }
+
+  Values reduceRecords(GroupFunction &function, Team &team, Stage stage,
+                       const Arrays &records, Value begin, Value span,
+                       Value count) {
+    function.prepareScalars(stage.sweep.getCombiner());
+    return team.reduceRange(
+        Source::ofStates(stage.sweep, getRecordFields(stage), records),
+        stage.merge.getScheduleAttr(), begin, span, count);
+  }
+
   /// Joins a run of FanIn records, Spacing apart, if it starts at this piece.
   /// Unless that is all of the row, its state replaces the run's first record.
   void emitMergeRun(GroupFunction &function, Window &window, Stage stage,
@@ -204,33 +227,23 @@ private:
     Value startsRun = b.bitAnd(b.equal(b.bitAnd(begin, b.sub(fanIn, 1)), 0),
                                b.notEqual(count, 1));
     b.when(startsRun, [&] {
-      StateFields fields = getRecordFields(stage);
-      Value address =
-          b.add(function.query(Fact::StatesIn),
-                b.mul(window.getFirstRecord(piece), fields.recordBytes));
-      Arrays records = function.getRecords(fields, address, {}, spacing);
-      function.prepareScalars(stage.sweep.getCombiner());
+      Arrays records = getChunkRecords(function, window, stage, piece, spacing);
       Team team(function);
       Values state =
-          team.reduceRange(Source::ofStates(stage.sweep, fields, records),
-                           stage.merge.getScheduleAttr(), begin, fanIn, count);
+          reduceRecords(function, team, stage, records, begin, fanIn, count);
       team.whenLeader([&] {
         Value isPart = b.less(fanIn, count);
         b.when(isPart, [&] { storeEach(b, records, begin, state); });
-        b.when(b.bitXor(isPart, 1), [&] {
-          if (!isWholeList)
-            return keepMerged(function, stage, state);
-          storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
-                    piece.row.number, state);
-        });
+        b.when(b.bitXor(isPart, 1),
+               [&] { keepMerged(function, stage, state); });
       });
     });
   }
 
-  /// Joins the chunks of each long row. One worker would take long over those
-  /// of a huge row, so many take a run each, and a second launch joins the
-  /// runs.
-  void lowerMerge(Stage stage) {
+  /// Joins the chunks of each long segment. One worker would take long over
+  /// those of a huge row, so many take a run each, and a second launch joins
+  /// the runs.
+  void lowerSegmentMerge(Stage stage) {
     ScheduleAttr schedule = stage.merge.getScheduleAttr();
     GroupShape shape(schedule);
     GroupFunction function(lowering, "merge" + stage.suffix, shape);
@@ -249,27 +262,66 @@ private:
     launchWindows(entry, shape, run);
   }
 
-  /// Joins the members of a list, with all the merge's workers as one team.
-  void lowerJoin(Stage stage) {
-    ScheduleAttr schedule = stage.merge.getScheduleAttr();
-    GroupShape shape(schedule);
+  /// All the merge's workers as one team.
+  static GroupShape getListShape(Stage stage) {
+    GroupShape shape(stage.merge.getScheduleAttr());
     std::swap(shape.teams, shape.teamWorkers);
+    return shape;
+  }
+
+  /// Joins the chunks of each long member. A list has few enough members to
+  /// look at each, so a group takes one whole, and one launch is enough.
+  void lowerMemberMerge(Stage stage) {
+    GroupShape shape = getListShape(stage);
+    GroupFunction function(lowering, "merge" + stage.suffix, shape);
+    CodeBuilder &b = function.b;
+    auto merge = [&](Window &window, const Piece &piece) {
+      Value count = window.countChunks(piece);
+      Value span = b.max(
+          b.shr(b.ceilPowerOfTwo(count), llvm::Log2_32(shape.teamWorkers)),
+          getLeastSpan(stage.merge.getScheduleAttr()));
+      Team team(function);
+      Values state =
+          reduceRecords(function, team, stage,
+                        getChunkRecords(function, window, stage, piece),
+                        b.word(0), span, count);
+      team.whenLeader([&] {
+        if (!isWholeList)
+          return keepMerged(function, stage, state);
+        storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
+                  piece.row.number, state);
+      });
+      // The next member uses the same shared memory.
+      team.synchronize();
+    };
+    Window::forEachLongRow(
+        function, weight, [&](Window &window, const Piece &piece) {
+          function.inRow(piece.row, [&] { merge(window, piece); });
+        });
+
+    PlanBuilder::Words own = words;
+    Value rows = plan.query(Fact::Rows);
+    Value turns = plan.ceilDiv(rows, words.at(Size::Windows));
+    own[Size::RowGroups] = plan.ceilDiv(rows, turns);
+    plan.launch(function.finish(), own[Size::RowGroups], own);
+  }
+
+  /// Joins the members of a list.
+  void lowerJoin(Stage stage) {
+    GroupShape shape = getListShape(stage);
     GroupFunction function(lowering, "join" + stage.suffix, shape);
-    StateFields fields = getRecordFields(stage);
-    function.prepareScalars(stage.sweep.getCombiner());
+    Arrays records = getRecords(function, stage, {Size::RowStates, 0});
+    Value span = function.query(Size::Span), count = function.query(Fact::Rows);
     Team team(function);
-    Values state = team.reduceRange(
-        Source::ofStates(stage.sweep, fields,
-                         getRecords(function, stage, {Size::RowStates, 0})),
-        schedule, function.b.word(0), function.query(Size::Span),
-        function.query(Fact::Rows));
-    state.pop_back_n(fields.hasPresence ? 1 : 0);
+    Values state = reduceRecords(function, team, stage, records,
+                                 function.b.word(0), span, count);
+    state.pop_back_n(getRecordFields(stage).hasPresence ? 1 : 0);
     team.whenLeader([&] { keepMerged(function, stage, state); });
 
     PlanBuilder::Words own = words;
     own[Size::Span] =
         plan.getSpan(plan.query(Fact::Rows), plan.b.word(shape.teamWorkers),
-                     getLeastSpan(schedule));
+                     getLeastSpan(stage.merge.getScheduleAttr()));
     plan.launch(function.finish(), plan.b.word(1), own);
   }
 

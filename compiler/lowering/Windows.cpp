@@ -28,6 +28,23 @@ void Window::emit(GroupFunction &function, unsigned weight, Order order,
   });
 }
 
+void Window::forEachLongRow(GroupFunction &function, unsigned weight,
+                            function_ref<void(Window &, const Piece &)> visit) {
+  CodeBuilder &b = function.b;
+  Window window(function, weight, b.word(0));
+  b.whileTrue(
+      Value(IdOp::create(b, Unit::Group)),
+      [&](ValueRange now) {
+        return b.less(now[0], function.query(Fact::Rows));
+      },
+      [&](ValueRange now) -> Values {
+        Piece piece = window.loadPiece(now[0]);
+        piece.begin = b.word(0);
+        b.when(piece.isLong, [&] { visit(window, piece); });
+        return {b.add(now[0], function.query(Size::RowGroups))};
+      });
+}
+
 Value Window::loadOffset(const Array &offsets, Value number) {
   bool isSigned = rows.getOffsets() && !rows.getOffsets().isUnsigned();
   return b.resize(offsets.load(b, number), b.getI64Type(), isSigned);

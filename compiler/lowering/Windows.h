@@ -35,6 +35,11 @@ public:
   static void emit(GroupFunction &function, unsigned weight, Order order,
                    function_ref<void(Window &)> body);
 
+  /// For a launch with no windows of its own: its groups take turns at the
+  /// rows, and visit each long one whole. The window serves to find records.
+  static void forEachLongRow(GroupFunction &function, unsigned weight,
+                             function_ref<void(Window &, const Piece &)> visit);
+
   /// Finds the rows that start here, and writes down where they end.
   void search();
   /// Reads what an earlier launch found.

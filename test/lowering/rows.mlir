@@ -77,13 +77,13 @@ tally.kernel @segments(%x: tensor<?xf32>) -> (total: f32)
 
 // -----
 
-// A list takes a sweep for each mix of types, then merges and a join. The
+// A list takes a sweep for each mix of types, then a merge and a join. The
 // least member with a NaN is only a flag within a step.
 // CHECK-LABEL: tally.program @list
 // CHECK:         tally.launch @code::@list_sweep_mix0
 // CHECK:         tally.launch @code::@list_sweep_mix1
 // CHECK:         tally.launch @code::@list_merge
-// CHECK:         tally.launch @code::@list_merge
+// CHECK-NOT:     tally.launch @code::@list_merge
 // CHECK:         tally.launch @code::@list_join
 // CHECK-NOT:     tally.launch
 // CHECK:       func.func @list_sweep_mix0
