@@ -222,28 +222,28 @@ def Tally_BarrierOp : Tally_Op<"barrier"> {
 }
 
 def Tally_AtomicStoreOp : Tally_Op<"atomic_store"> {
-  let summary = "Stores a word whole, for other groups to see while they run";
+  let summary = "Stores an integer whole, for other groups to see while they run";
   let description = [{
     It is not ordered with accesses to other addresses.
 
     ```mlir
-    tally.atomic_store %word to %address
+    tally.atomic_store %cell to %address : i64
     ```
   }];
-  let arguments = (ins I64:$value, I64:$address);
-  let assemblyFormat = "$value `to` $address attr-dict";
+  let arguments = (ins AnyTypeOf<[I8, I16, I32, I64]>:$value, I64:$address);
+  let assemblyFormat = "$value `to` $address attr-dict `:` type($value)";
 }
 
 def Tally_AtomicLoadOp : Tally_Op<"atomic_load"> {
-  let summary = "Loads a word whole, which another group may be storing";
+  let summary = "Loads an integer whole, which another group may be storing";
   let description = [{
     ```mlir
-    %word = tally.atomic_load %address
+    %cell = tally.atomic_load %address : i64
     ```
   }];
   let arguments = (ins I64:$address);
-  let results = (outs I64:$value);
-  let assemblyFormat = "$address attr-dict";
+  let results = (outs AnyTypeOf<[I8, I16, I32, I64]>:$value);
+  let assemblyFormat = "$address attr-dict `:` type($value)";
 }
 
 def Tally_ExchangeOp : Tally_Op<"exchange",

@@ -1,4 +1,4 @@
-// A state travels in cells of 64 bits: 32 of its own, and a mark that they have
+// A state travels in cells: up to 32 bits of its own, and a mark that they have
 // come. One access moves both, so neither side needs a fence.
 
 #include "compiler/lowering/Relay.h"
@@ -6,8 +6,7 @@
 using namespace mlir;
 using namespace mlir::tally;
 
-static constexpr int64_t cellBytes = sizeof(uint64_t);
-static constexpr unsigned markBit = 32;
+static constexpr unsigned mostPartBits = 32;
 
 bool mlir::tally::usesRelay(SweepOp sweep) {
   RowsAttr rows = sweep.getParentOp<KernelOp>().getRowsOrFlat();
@@ -16,59 +15,107 @@ bool mlir::tally::usesRelay(SweepOp sweep) {
          sweep.getPartial() && !rows.isRagged() && rows.getRowRank() == 0;
 }
 
-unsigned mlir::tally::getRelayBytes(const StateFields &state) {
-  unsigned cells = 0;
-  for (const Field &field : state.fields)
-    cells += llvm::divideCeil(getBitWidth(field.type), markBit);
-  return cells * cellBytes;
-}
-
-static void post(CodeBuilder &b, Value address, ValueRange state) {
-  for (Value field : state)
-    for (Value half : b.splitIntoHalves(field)) {
-      Value cell =
-          b.bitOr(b.resize(half, b.getI64Type()), int64_t(1) << markBit);
-      AtomicStoreOp::create(b, cell, address);
-      address = b.add(address, cellBytes);
+namespace {
+/// How a state is cut into parts, each an i32 that goes in a cell. A small
+/// state is one part, in as narrow a cell as will do, so that scratch has room
+/// for more groups.
+class Cells {
+public:
+  explicit Cells(const StateFields &state) : state(state) {
+    unsigned bits = 0;
+    for (const Field &field : state.fields) {
+      bits += getBitWidth(field.type);
+      count += llvm::divideCeil(getBitWidth(field.type), mostPartBits);
     }
-}
+    markBit = std::min(bits, mostPartBits);
+    bytes = llvm::bit_ceil(markBit / 8 + 1);
+    if (isPacked())
+      count = 1;
+  }
 
-/// Where `isWanted`, waits for a state and clears its cells. Other threads get
-/// the state of no elements.
-static Values collect(CodeBuilder &b, const StateFields &state, Value address,
-                      Value isWanted) {
-  Values addresses;
-  for (int64_t offset = 0; offset < getRelayBytes(state); offset += cellBytes)
-    addresses.push_back(b.add(address, offset));
+  unsigned getBytes() const { return count * bytes; }
 
-  Type i32 = b.getI32Type();
-  // The halves, and then whether all of them have come.
-  Values unwanted(addresses.size() + 1, b.integer(i32, 1));
-  Values halves = b.repeat(unwanted, [&](ValueRange) {
-    Values loaded = b.when(isWanted, unwanted, [&] {
-      Values parts;
-      Value marks = unwanted.back();
-      for (Value at : addresses) {
-        Value cell = AtomicLoadOp::create(b, at);
-        parts.push_back(b.resize(cell, i32));
-        marks = b.bitAnd(marks, b.resize(b.shr(cell, markBit), i32));
-      }
-      parts.push_back(marks);
+  void post(CodeBuilder &b, Value address, ValueRange fields) const {
+    for (auto [part, at] :
+         llvm::zip_equal(toParts(b, fields), getAddresses(b, address)))
+      AtomicStoreOp::create(
+          b, b.bitOr(b.resize(part, getType(b)), int64_t(1) << markBit), at);
+  }
+
+  /// Where `isWanted`, waits for a state and clears its cells. Other threads
+  /// get the state of no elements.
+  Values collect(CodeBuilder &b, Value address, Value isWanted) const {
+    Values addresses = getAddresses(b, address);
+    Type i32 = b.getI32Type();
+    // The parts, and then whether all of them have come.
+    Values unwanted(count + 1, b.integer(i32, 1));
+    Values arrived = b.repeat(unwanted, [&](ValueRange) {
+      Values loaded = b.when(isWanted, unwanted, [&] {
+        Values parts;
+        Value marks = unwanted.back();
+        for (Value at : addresses) {
+          Value cell = AtomicLoadOp::create(b, getType(b), at);
+          parts.push_back(b.resize(cell, i32));
+          marks = b.bitAnd(marks, b.resize(b.shr(cell, markBit), i32));
+        }
+        parts.push_back(marks);
+        return parts;
+      });
+      // Lanes leave together, so ptxas needs no code for a warp that has
+      // parted.
+      Value waiting = VoteOp::create(b, b.equal(loaded.back(), 0));
+      return std::pair(b.notEqual(waiting, 0), loaded);
+    });
+
+    return b.when(isWanted, getEmptyState(b, state), [&] {
+      for (Value at : addresses)
+        AtomicStoreOp::create(b, b.zero(getType(b)), at);
+      return fromParts(b, arrived);
+    });
+  }
+
+private:
+  bool isPacked() const { return markBit < mostPartBits; }
+  Type getType(CodeBuilder &b) const { return b.getIntegerType(8 * bytes); }
+
+  Values getAddresses(CodeBuilder &b, Value first) const {
+    Values addresses;
+    for (int64_t cell = 0; cell < count; ++cell)
+      addresses.push_back(b.add(first, cell * bytes));
+    return addresses;
+  }
+
+  Values toParts(CodeBuilder &b, ValueRange fields) const {
+    Values parts;
+    for (Value field : fields)
+      parts.append(b.splitIntoHalves(field));
+    if (!isPacked())
       return parts;
-    });
-    // Lanes leave together, so ptxas needs no code for a warp that has parted.
-    Value waiting = VoteOp::create(b, b.equal(loaded.back(), 0));
-    return std::pair(b.notEqual(waiting, 0), loaded);
-  });
+    Value packed = b.zero(b.getI32Type());
+    for (Value field : llvm::reverse(fields))
+      packed = b.bitOr(b.shl(packed, getBitWidth(field.getType())),
+                       parts.pop_back_val());
+    return {packed};
+  }
 
-  return b.when(isWanted, getEmptyState(b, state), [&] {
-    for (Value at : addresses)
-      AtomicStoreOp::create(b, b.word(0), at);
-    ArrayRef<Value> rest = halves;
+  Values fromParts(CodeBuilder &b, ArrayRef<Value> parts) const {
+    unsigned shift = 0;
     return llvm::map_to_vector(state.fields, [&](const Field &field) {
-      return b.joinHalves(rest, field.type);
+      if (!isPacked())
+        return b.joinHalves(parts, field.type);
+      Value bits = b.shr(parts.front(), shift);
+      shift += getBitWidth(field.type);
+      return b.fromBits(b.resize(bits, getBitsType(field.type)), field.type);
     });
-  });
+  }
+
+  const StateFields &state;
+  unsigned count = 0, bytes, markBit;
+};
+} // namespace
+
+unsigned mlir::tally::getRelayBytes(const StateFields &state) {
+  return Cells(state).getBytes();
 }
 
 namespace {
@@ -116,6 +163,7 @@ void mlir::tally::relayStates(GroupFunction &function, Team &team,
                               function_ref<void(ValueRange)> finish) {
   CodeBuilder &b = function.b;
   const StateFields &fields = source.state;
+  Cells cells(fields);
   unsigned run = function.getShape().getThreads();
   unsigned runBits = llvm::Log2_32(run);
   Type i32 = b.getI32Type();
@@ -133,13 +181,13 @@ void mlir::tally::relayStates(GroupFunction &function, Team &team,
   b.repeat(lowest.getValues(), [&](ValueRange now) {
     Level level = Level::of(now);
     auto cellsOf = [&](Value group) {
-      return b.add(level.cells, b.mul(b.resize(group, b.getI64Type()),
-                                      getRelayBytes(fields)));
+      return b.add(level.cells,
+                   b.mul(b.resize(group, b.getI64Type()), cells.getBytes()));
     };
     Values state = team.joinThreads(source, level.held);
     Value isTop = b.equal(level.groups, 1), isBelow = b.bitXor(isTop, 1);
     team.whenLeader([&] {
-      b.when(isBelow, [&] { post(b, cellsOf(level.group), state); });
+      b.when(isBelow, [&] { cells.post(b, cellsOf(level.group), state); });
       b.when(isTop, [&] { keep(state); });
     });
 
@@ -151,8 +199,8 @@ void mlir::tally::relayStates(GroupFunction &function, Team &team,
       // The next join uses the same shared memory.
       team.synchronize();
       Value thread = team.getThread();
-      return collect(b, fields, cellsOf(b.add(first, thread)),
-                     b.less(thread, count));
+      return cells.collect(b, cellsOf(b.add(first, thread)),
+                           b.less(thread, count));
     });
     Level next{b.shr(level.group, runBits),
                b.shr(b.add(level.groups, run - 1), runBits),

@@ -80,8 +80,8 @@ static Value toGlobalPointer(OpBuilder &b, Value address) {
   return LLVM::IntToPtrOp::create(b, address.getLoc(), type, address);
 }
 
-static void makeAtomicOnDevice(auto access) {
-  access.setAlignment(sizeof(uint64_t));
+static void makeAtomicOnDevice(auto access, Type type) {
+  access.setAlignment(type.getIntOrFloatBitWidth() / 8);
   access.setOrdering(LLVM::AtomicOrdering::monotonic);
   access.setSyncscope("device");
 }
@@ -89,16 +89,19 @@ static void makeAtomicOnDevice(auto access) {
 static LogicalResult lowerAtomicLoad(AtomicLoadOp op,
                                      PatternRewriter &rewriter) {
   Value pointer = toGlobalPointer(rewriter, op.getAddress());
+  Type type = op.getType();
   makeAtomicOnDevice(
-      rewriter.replaceOpWithNewOp<LLVM::LoadOp>(op, op.getType(), pointer));
+      rewriter.replaceOpWithNewOp<LLVM::LoadOp>(op, type, pointer), type);
   return success();
 }
 
 static LogicalResult lowerAtomicStore(AtomicStoreOp op,
                                       PatternRewriter &rewriter) {
   Value pointer = toGlobalPointer(rewriter, op.getAddress());
+  Value value = op.getValue();
   makeAtomicOnDevice(
-      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(op, op.getValue(), pointer));
+      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(op, value, pointer),
+      value.getType());
   return success();
 }
 

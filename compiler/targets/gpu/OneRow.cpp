@@ -109,6 +109,7 @@ struct OneRow : Strategy {
     fields.workers = limitWarps(isQuick ? maxWarps : maxWarps / 2, profile);
     if (isQuick)
       fields.step.pop_back();
+    fields.groups = maxBlocks;
   }
 
   void fit(ScheduleFields &fields) const {
