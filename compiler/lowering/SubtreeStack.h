@@ -10,7 +10,8 @@ namespace mlir::tally {
 inline constexpr unsigned stackLevels = 48 - leafBits;
 
 /// Joins a worker's steps as the tree does, like a binary counter: after n
-/// units, level k holds a finished subtree just if bit k of n is set.
+/// elements it holds a finished subtree for each bit of n that is set, with the
+/// smallest on top.
 class SubtreeStack {
 public:
   /// `levels` has an array for each ordered field.
@@ -18,8 +19,8 @@ public:
       : function(function), b(function.b), source(source),
         levels(std::move(levels)) {}
 
-  /// Adds the state of the units from `before` up to `after`. If they are the
-  /// last, gives the state of all.
+  /// Adds the state of the elements from `before` up to `after`. If they are
+  /// the last, gives the state of all.
   Values push(ValueRange state, Value before, Value after, Value isLast);
 
 private:

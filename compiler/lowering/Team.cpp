@@ -155,9 +155,6 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
                         Value begin, Value end, Value count) {
   if (actsAsOne() && canScreen(source, schedule))
     return emitScreenedRange(function, source, schedule, begin, end);
-  auto countUnits = [&](Value position) {
-    return b.shr(b.sub(position, begin), schedule.getEdge().size());
-  };
   SubtreeStack stack(function, source, allocateStack(source.state));
   Values carried = getEmptyState(b, source.state, shape.rowSlots);
   carried.push_back(begin);
@@ -186,8 +183,8 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
             b, split(source.state, now.drop_back()).unordered, state.unordered);
         if (source.state.isOrdered())
           state.ordered = b.when(isFirstLane, state.ordered, [&] {
-            return stack.push(state.ordered, countUnits(start),
-                              countUnits(next),
+            return stack.push(state.ordered, b.sub(start, begin),
+                              b.sub(next, begin),
                               b.compare(arith::CmpIPredicate::uge, next, end));
           });
         Values results = unsplit(source.state, state);

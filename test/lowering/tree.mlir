@@ -59,7 +59,7 @@
 // A group waits until no lane lacks a state, and then clears the cells.
 // RELAY:     tally.barrier
 // RELAY:     scf.while
-// RELAY:       tally.atomic_load %[[CELL:.*]]
+// RELAY:       tally.atomic_load %[[CELL:.*]] : i64
 // RELAY:       tally.vote
 // RELAY:     tally.atomic_store %c0_i64{{.*}} to %[[CELL]]
 
