@@ -4,6 +4,7 @@ tally_mlir_library(TallyGpuTarget
   GpuToNVVM.cpp
   OneRow.cpp
   PTX.cpp
+  Pairs.cpp
   Schedule.cpp
   Strategy.cpp
   TallyToGpu.cpp

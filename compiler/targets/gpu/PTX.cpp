@@ -1,5 +1,6 @@
 #include "compiler/targets/gpu/PTX.h"
 #include "compiler/targets/gpu/Bytes.h"
+#include "compiler/targets/gpu/Pairs.h"
 #include "compiler/targets/gpu/Workarounds.h"
 
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -85,6 +86,10 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
     takeBytesFromWords(function);
   };
   auto finish = [&](llvm::Function &function) {
+    if (chip >= firstThatRanksPairs)
+      rankInPairs(function);
+    if (chip >= firstThatComparesPairs)
+      countInPairs(function);
     widenHighBF16ByMask(function);
     if (chip >= firstThatNarrowsPairs)
       narrowInPairs(function);
