@@ -91,16 +91,14 @@ Source GroupFunction::getSource(SweepOp sweep) {
 }
 
 Arrays GroupFunction::getRecords(const StateFields &state, Value address,
-                                 Value rowBytes, Value spacing) {
+                                 Value rowBytes) {
   Value stride = b.word(state.recordBytes);
-  if (spacing)
-    stride = b.mul(stride, spacing);
   Arrays arrays;
   for (const Field &field : state.fields) {
     Value start = b.add(address, field.offset);
     unsigned alignment = getByteWidth(field.type);
     Array array =
-        rowSlots == 1 && !spacing
+        rowSlots == 1
             ? Array::at(b, start, field.type, alignment, state.recordBytes)
             : Array::strided(start, field.type, alignment, {}, stride, 1)
                   .acrossRows(rowSlots, rowBytes);

@@ -61,10 +61,9 @@ public:
   Source getSource(SweepOp sweep);
 
   /// The fields of the state records that start at `address`. For a function
-  /// with rows in vectors, theirs are `rowBytes` apart. With `spacing`, only
-  /// every so many records count.
+  /// with rows in vectors, theirs are `rowBytes` apart.
   Arrays getRecords(const StateFields &state, Value address,
-                    Value rowBytes = {}, Value spacing = {});
+                    Value rowBytes = {});
   /// Where the current row's merged state of a stage is kept.
   Value getMergedAddress(MergeOp merge);
 

@@ -3,6 +3,8 @@
 
 #include "dialect/Dialect.h"
 
+#include <utility>
+
 namespace mlir::tally {
 
 /// Bits of an element's number that lie within its line of a leaf.
@@ -26,6 +28,13 @@ struct GroupShape {
   unsigned getLanes() const { return rowLanes * elementLanes; }
   unsigned getWorkers() const { return teamWorkers * teams; }
   unsigned getThreads() const { return getLanes() * getWorkers(); }
+
+  /// The same threads, with all the workers sharing a row.
+  GroupShape asOneTeam() const {
+    GroupShape shape = *this;
+    shape.teamWorkers *= std::exchange(shape.teams, 1);
+    return shape;
+  }
 
   bool operator==(const GroupShape &) const = default;
 

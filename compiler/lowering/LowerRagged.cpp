@@ -9,9 +9,6 @@
 using namespace mlir;
 using namespace mlir::tally;
 
-/// Fewer records than this are not worth a worker.
-static constexpr unsigned minRun = 64;
-
 namespace {
 
 class RaggedLowering {
@@ -55,9 +52,9 @@ private:
              {Size::WindowEnds, plan.allocate(b.mul(windows, 8))}};
   }
 
-  /// Builds a function in which each worker has a window.
-  Entry emitWindows(GroupFunction &function, Window::Order order,
-                    function_ref<void(Window &)> body) {
+  /// Gives each worker of the function a window.
+  void emitWindows(GroupFunction &function, Window::Order order,
+                   function_ref<void(Window &)> body) {
     Window::emit(function, weight, order, [&](Window &window) {
       if (std::exchange(hasSearched, true))
         window.recall();
@@ -65,15 +62,12 @@ private:
         window.search();
       body(window);
     });
-    return function.finish();
   }
 
-  void launchWindows(const Entry &entry, GroupShape shape,
-                     unsigned spacing = 1) {
-    words[Size::Spacing] = plan.b.word(spacing);
+  void launchWindows(GroupFunction &function) {
     plan.launch(
-        entry,
-        plan.ceilDiv(words.at(Size::Windows), int64_t(shape.teams) * spacing),
+        function.finish(),
+        plan.ceilDiv(words.at(Size::Windows), function.getShape().teams),
         words);
   }
 
@@ -127,7 +121,7 @@ private:
     // A sweep starts where the last one ended, which is still in the cache.
     auto order = (&stage - stages.begin()) % 2 == 0 ? Window::Order::Forwards
                                                     : Window::Order::Backwards;
-    Entry entry = emitWindows(function, order, [&](Window &window) {
+    emitWindows(function, order, [&](Window &window) {
       auto visit = [&](const Piece &piece) {
         inRow(piece.row, [&] {
           emitPiece(function, window, stage, piece, isFirst && !isWholeList);
@@ -143,7 +137,7 @@ private:
       else
         window.forEachPieceInTiers(schedule.getTiers(), visitTier, visit);
     });
-    launchWindows(entry, function.getShape());
+    launchWindows(function);
   }
 
   void emitTier(GroupFunction &function, size_t tier, const Row &row) {
@@ -194,110 +188,79 @@ private:
       });
   }
 
-  /// The states of a long row's chunks.
-  Arrays getChunkRecords(GroupFunction &function, Window &window,
-                         const Stage &stage, const Piece &piece,
-                         Value spacing = {}) {
-    CodeBuilder &b = function.b;
-    StateFields fields = getRecordFields(stage);
-    Value offset = b.mul(window.getFirstRecord(piece), fields.recordBytes);
-    return function.getRecords(
-        fields, b.add(function.query(Fact::StatesIn), offset), {}, spacing);
-  }
-
   Values reduceRecords(GroupFunction &function, Team &team, Stage stage,
-                       const Arrays &records, Value begin, Value span,
-                       Value count) {
+                       const Arrays &records, Value span, Value count) {
     function.prepareScalars(stage.sweep.getCombiner());
     return team.reduceRange(
         Source::ofStates(stage.sweep, getRecordFields(stage), records),
-        stage.merge.getScheduleAttr(), begin, span, count);
+        stage.merge.getScheduleAttr(), function.b.word(0), span, count);
   }
 
-  /// Joins a run of FanIn records, Spacing apart, if it starts at this piece.
-  /// Unless that is all of the row, its state replaces the run's first record.
-  void emitMergeRun(GroupFunction &function, Window &window, Stage stage,
-                    const Piece &piece) {
+  /// Joins the states of a long row's chunks.
+  void emitMerge(GroupFunction &function, Team &team, Window &window,
+                 Stage stage, const Piece &piece) {
     CodeBuilder &b = function.b;
-    Value spacing = function.query(Size::Spacing);
-    Value fanIn = function.query(Size::FanIn);
-    Value begin = b.shr(window.getChunk(piece), b.lowestBit(spacing));
-    Value count = b.shr(b.add(window.countChunks(piece), b.sub(spacing, 1)),
-                        b.lowestBit(spacing));
-    Value startsRun = b.bitAnd(b.equal(b.bitAnd(begin, b.sub(fanIn, 1)), 0),
-                               b.notEqual(count, 1));
-    b.when(startsRun, [&] {
-      Arrays records = getChunkRecords(function, window, stage, piece, spacing);
-      Team team(function);
-      Values state =
-          reduceRecords(function, team, stage, records, begin, fanIn, count);
-      team.whenLeader([&] {
-        Value isPart = b.less(fanIn, count);
-        b.when(isPart, [&] { storeEach(b, records, begin, state); });
-        b.when(b.bitXor(isPart, 1),
-               [&] { keepMerged(function, stage, state); });
-      });
-    });
-  }
-
-  /// Joins the chunks of each long segment. One worker would take long over
-  /// those of a huge row, so many take a run each, and a second launch joins
-  /// the runs.
-  void lowerSegmentMerge(Stage stage) {
-    ScheduleAttr schedule = stage.merge.getScheduleAttr();
-    GroupShape shape(schedule);
-    GroupFunction function(lowering, "merge" + stage.suffix, shape);
-    Entry entry =
-        emitWindows(function, Window::Order::Sparse, [&](Window &window) {
-          window.forEachChunk([&](const Piece &piece) {
-            function.inRow(piece.row, [&] {
-              emitMergeRun(function, window, stage, piece);
-            });
-          });
-        });
-    unsigned run = std::max(getLeastSpan(schedule), minRun);
-    words[Size::FanIn] = plan.b.word(run);
-    launchWindows(entry, shape);
-    words[Size::FanIn] = plan.b.word(int64_t(1) << 48);
-    launchWindows(entry, shape, run);
-  }
-
-  /// All the merge's workers as one team.
-  static GroupShape getListShape(Stage stage) {
-    GroupShape shape(stage.merge.getScheduleAttr());
-    std::swap(shape.teams, shape.teamWorkers);
-    return shape;
-  }
-
-  /// Joins the chunks of each long member. A list has few enough members to
-  /// look at each, so a group takes one whole, and one launch is enough.
-  void lowerMemberMerge(Stage stage) {
-    GroupShape shape = getListShape(stage);
-    GroupFunction function(lowering, "merge" + stage.suffix, shape);
-    CodeBuilder &b = function.b;
-    auto merge = [&](Window &window, const Piece &piece) {
+    function.inRow(piece.row, [&] {
+      StateFields fields = getRecordFields(stage);
+      Value offset = b.mul(window.getFirstRecord(piece), fields.recordBytes);
+      Arrays records = function.getRecords(
+          fields, b.add(function.query(Fact::StatesIn), offset));
       Value count = window.countChunks(piece);
       Value span = b.max(
-          b.shr(b.ceilPowerOfTwo(count), llvm::Log2_32(shape.teamWorkers)),
+          b.shr(b.ceilPowerOfTwo(count), llvm::Log2_32(team.getWorkers())),
           getLeastSpan(stage.merge.getScheduleAttr()));
-      Team team(function);
-      Values state =
-          reduceRecords(function, team, stage,
-                        getChunkRecords(function, window, stage, piece),
-                        b.word(0), span, count);
+      Values state = reduceRecords(function, team, stage, records, span, count);
       team.whenLeader([&] {
         if (!isWholeList)
           return keepMerged(function, stage, state);
         storeEach(b, getRecords(function, stage, {Size::RowStates, 0}),
                   piece.row.number, state);
       });
-      // The next member uses the same shared memory.
-      team.synchronize();
-    };
-    Window::forEachLongRow(
-        function, weight, [&](Window &window, const Piece &piece) {
-          function.inRow(piece.row, [&] { merge(window, piece); });
+    });
+  }
+
+  /// A long segment is merged by the worker in whose window it starts. One
+  /// worker would take long over a huge one, so there all of its group help.
+  /// They can: such a segment is the last that starts in their windows.
+  void lowerSegmentMerge(Stage stage) {
+    ScheduleAttr schedule = stage.merge.getScheduleAttr();
+    GroupShape shape(schedule);
+    GroupFunction function(lowering, "merge" + stage.suffix, shape);
+    CodeBuilder &b = function.b;
+    unsigned most = std::max(getLeastSpan(schedule), shape.teams);
+    emitWindows(function, Window::Order::Forwards, [&](Window &window) {
+      window.forLongRow([&](const Piece &piece) {
+        Value isSmall = shape.teams == 1
+                            ? Value()
+                            : b.less(window.countChunks(piece), most + 1);
+        b.when(isSmall, [&] {
+          Team team(function);
+          emitMerge(function, team, window, stage, piece);
         });
+      });
+    });
+    if (shape.teams > 1)
+      Window::forLastLongRow(
+          function, weight, [&](Window &window, const Piece &piece) {
+            b.when(b.less(b.word(most), window.countChunks(piece)), [&] {
+              Team team = Team::ofGroup(function);
+              emitMerge(function, team, window, stage, piece);
+            });
+          });
+    launchWindows(function);
+  }
+
+  /// A list has few enough members to look at each, with a group for it.
+  void lowerMemberMerge(Stage stage) {
+    GroupFunction function(lowering, "merge" + stage.suffix,
+                           GroupShape(stage.merge.getScheduleAttr()));
+    Team team = Team::ofGroup(function);
+    Window::forEachLongRow(function, weight,
+                           [&](Window &window, const Piece &piece) {
+                             emitMerge(function, team, window, stage, piece);
+                             // The next member uses the same shared memory.
+                             team.synchronize();
+                           });
 
     PlanBuilder::Words own = words;
     Value rows = plan.query(Fact::Rows);
@@ -308,19 +271,18 @@ private:
 
   /// Joins the members of a list.
   void lowerJoin(Stage stage) {
-    GroupShape shape = getListShape(stage);
-    GroupFunction function(lowering, "join" + stage.suffix, shape);
+    GroupFunction function(lowering, "join" + stage.suffix,
+                           GroupShape(stage.merge.getScheduleAttr()));
     Arrays records = getRecords(function, stage, {Size::RowStates, 0});
     Value span = function.query(Size::Span), count = function.query(Fact::Rows);
-    Team team(function);
-    Values state = reduceRecords(function, team, stage, records,
-                                 function.b.word(0), span, count);
+    Team team = Team::ofGroup(function);
+    Values state = reduceRecords(function, team, stage, records, span, count);
     state.pop_back_n(getRecordFields(stage).hasPresence ? 1 : 0);
     team.whenLeader([&] { keepMerged(function, stage, state); });
 
     PlanBuilder::Words own = words;
     own[Size::Span] =
-        plan.getSpan(plan.query(Fact::Rows), plan.b.word(shape.teamWorkers),
+        plan.getSpan(plan.query(Fact::Rows), plan.b.word(team.getWorkers()),
                      getLeastSpan(stage.merge.getScheduleAttr()));
     plan.launch(function.finish(), plan.b.word(1), own);
   }
@@ -335,14 +297,13 @@ private:
       function.inRow(piece.row, [&] { function.storeScalarResults(); });
     };
     // With no sweep there is one window, so no row is long.
-    Entry entry =
-        emitWindows(function, Window::Order::Forwards, [&](Window &window) {
-          if (stages.empty())
-            window.forEachPiece(store);
-          else
-            window.forLongRow(store);
-        });
-    launchWindows(entry, function.getShape());
+    emitWindows(function, Window::Order::Forwards, [&](Window &window) {
+      if (stages.empty())
+        window.forEachPiece(store);
+      else
+        window.forLongRow(store);
+    });
+    launchWindows(function);
   }
 
   const Lowering &lowering;

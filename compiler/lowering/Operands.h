@@ -23,8 +23,6 @@ enum class Size : uint8_t {
   RowGroups, ///< Groups that it takes to give each bundle a team.
   Chunks,    ///< Into which each row of a grid is cut.
   Windows,
-  Spacing,    ///< Between the records that a merge joins.
-  FanIn,      ///< How many of them one worker joins: a power of two.
   WindowEnds, ///< The address of the number of rows that start before each.
   RowStates,  ///< The address of a record for each member of a list.
   Relay,      ///< The address of the memory through which groups pass states.

@@ -28,9 +28,8 @@ unsigned mlir::tally::getSharedBytesPerWorker(const StateFields &state) {
   return bytes;
 }
 
-Team::Team(GroupFunction &function, unsigned lanes)
-    : function(function), b(function.b), shape(function.getShape()),
-      lanes(lanes),
+Team::Team(GroupFunction &function, GroupShape shape, unsigned lanes)
+    : function(function), b(function.b), shape(shape), lanes(lanes),
       worker(b.bitAnd(IdOp::create(b, Unit::Worker), shape.teamWorkers - 1)),
       isFirstLane(b.equal(b.bitAnd(IdOp::create(b, Unit::Lane),
                                    int64_t(lanes - 1) * shape.rowLanes),

@@ -21,7 +21,15 @@ public:
   explicit Team(GroupFunction &function)
       : Team(function, function.getShape().elementLanes) {}
   /// Fewer lanes: a worker is then several teams.
-  Team(GroupFunction &function, unsigned lanes);
+  Team(GroupFunction &function, unsigned lanes)
+      : Team(function, function.getShape(), lanes) {}
+  /// All the workers of a group, even if elsewhere each is a team.
+  static Team ofGroup(GroupFunction &function) {
+    GroupShape shape = function.getShape().asOneTeam();
+    return {function, shape, shape.elementLanes};
+  }
+
+  unsigned getWorkers() const { return shape.teamWorkers; }
 
   /// Reduces an aligned subtree: those elements from `begin` that lie before
   /// `count`, with `span` of them for each worker.
@@ -46,6 +54,8 @@ public:
   void synchronize();
 
 private:
+  Team(GroupFunction &function, GroupShape shape, unsigned lanes);
+
   /// Whether a worker has one row, and can branch on what its lanes find there.
   bool actsAsOne() const;
   Values emitPeeledWorker(const Source &source, ScheduleAttr schedule,

@@ -33,7 +33,7 @@ static LogicalResult verifyMerge(MergeOp merge, RowsAttr rows) {
     return merge.emitOpError("runs as one group, not ") << schedule.getGroups();
   if (shape.rowSlots > 1 || countOf(schedule.getEdge(), Role::Vector) > 1)
     return merge.emitOpError("cannot take states in vectors");
-  if (rows.isList() && shape.teams > shape.elementLanes)
+  if (rows.isRagged() && shape.teams > shape.elementLanes)
     return merge.emitOpError("has more workers than lanes to join them");
   return verifyShape(merge, schedule, rows);
 }

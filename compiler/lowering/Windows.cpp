@@ -17,8 +17,6 @@ void Window::emit(GroupFunction &function, unsigned weight, Order order,
   CodeBuilder &b = function.b;
   Value first = b.mul(IdOp::create(b, Unit::Group), function.getShape().teams);
   Value number = b.add(first, Value(IdOp::create(b, Unit::Worker)));
-  if (order == Order::Sparse)
-    number = b.mul(number, function.query(Size::Spacing));
   Value windows = function.query(Size::Windows);
   b.when(b.less(number, windows), [&] {
     if (order == Order::Backwards)
@@ -29,7 +27,7 @@ void Window::emit(GroupFunction &function, unsigned weight, Order order,
 }
 
 void Window::forEachLongRow(GroupFunction &function, unsigned weight,
-                            function_ref<void(Window &, const Piece &)> visit) {
+                            GroupVisitor visit) {
   CodeBuilder &b = function.b;
   Window window(function, weight, b.word(0));
   b.whileTrue(
@@ -39,10 +37,24 @@ void Window::forEachLongRow(GroupFunction &function, unsigned weight,
       },
       [&](ValueRange now) -> Values {
         Piece piece = window.loadPiece(now[0]);
-        piece.begin = b.word(0);
         b.when(piece.isLong, [&] { visit(window, piece); });
         return {b.add(now[0], function.query(Size::RowGroups))};
       });
+}
+
+void Window::forLastLongRow(GroupFunction &function, unsigned weight,
+                            GroupVisitor visit) {
+  CodeBuilder &b = function.b;
+  unsigned teams = function.getShape().teams;
+  Value first = b.mul(IdOp::create(b, Unit::Group), teams);
+  Value end = b.min(b.add(first, teams), function.query(Size::Windows));
+  Window window(function, weight, b.sub(end, 1));
+  window.recall();
+  b.when(b.notEqual(window.end, 0), [&] {
+    Piece piece = window.loadPiece(b.sub(window.end, 1));
+    Value startsHere = b.less(window.getChunk(piece), b.sub(end, first));
+    b.when(b.bitAnd(piece.isLong, startsHere), [&] { visit(window, piece); });
+  });
 }
 
 Value Window::loadOffset(const Array &offsets, Value number) {

@@ -25,20 +25,21 @@ struct Piece {
 /// One worker's window.
 class Window {
 public:
-  enum class Order : uint8_t {
-    Forwards,
-    Backwards,
-    Sparse, ///< Only the windows at multiples of Spacing.
-  };
+  enum class Order : uint8_t { Forwards, Backwards };
 
   /// Runs `body` unless the worker is past the last window.
   static void emit(GroupFunction &function, unsigned weight, Order order,
                    function_ref<void(Window &)> body);
 
-  /// For a launch with no windows of its own: its groups take turns at the
-  /// rows, and visit each long one whole. The window serves to find records.
+  /// In these, all of a group's workers have the same long row, whole. The
+  /// window serves only to find its records.
+  using GroupVisitor = function_ref<void(Window &, const Piece &)>;
+  /// For a launch with no windows of its own, whose groups take turns at rows.
   static void forEachLongRow(GroupFunction &function, unsigned weight,
-                             function_ref<void(Window &, const Piece &)> visit);
+                             GroupVisitor visit);
+  /// The last row that starts in the group's windows, if it is long.
+  static void forLastLongRow(GroupFunction &function, unsigned weight,
+                             GroupVisitor visit);
 
   /// Finds the rows that start here, and writes down where they end.
   void search();

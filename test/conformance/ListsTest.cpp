@@ -33,6 +33,20 @@ static void testLongAndShort(Trial &trial, const Scene::Rows &rows) {
   test(trial, rows, paretoLengths(trial.random, 1100, 9000));
 }
 
+/// With more members than windows, a group merges several in turn.
+static void testMergeTurns(Trial &trial, const Scene::Rows &rows) {
+  Array lengths(40, 0);
+  for (size_t member = 0; member < lengths.size(); member += 4)
+    lengths[member] = 2049;
+  test(trial, rows, lengths);
+}
+
+/// On a GPU, eight warps merge 128 windows of 2048 each in one step.
+static void testMergeLimits(Trial &trial, const Scene::Rows &rows) {
+  constexpr uint64_t most = uint64_t{128} * 2048;
+  test(trial, rows, {most, 5, most + 1, 8 * most + 1});
+}
+
 static void testLayouts(Trial &trial, const Scene::Rows &rows,
                         const std::vector<MemberStyle> &kinds) {
   std::vector<MemberStyle> members;
@@ -129,6 +143,8 @@ static void addTests(const std::string &kind, const Scene::Rows &rows) {
   add(suite, "Rule6_FewOrEmpty", rowKernels, testFewOrEmpty);
   add(suite, "Rule6_AroundPowers", rowKernels, testAroundPowers);
   add(suite, "Rule6_LongAndShort", {Hash, Stages}, testLongAndShort);
+  add(suite, "Rule6_LongAndShort_InTurns", {Hash}, testMergeTurns);
+  add("RowsLarge", "Rule6_MergeLimits", {Hash}, testMergeLimits);
   add(suite, "Rule6_NewAddresses", {Hash, ScaleCheck}, testNewAddresses);
   add(suite, "Rule9_Misaligned", {Hash, Map, ScaleCheck}, testMisaligned);
   add(suite, "Rule9_Strided", {Hash, Map, Stages}, testStrided);

@@ -42,6 +42,14 @@ static void testWindowEdges(Trial &trial) {
   }
 }
 
+/// On a GPU, a warp merges up to 128 windows of 4096, and its block any more.
+/// The short segments move the start through the block's eight windows.
+static void testMergeLimits(Trial &trial) {
+  constexpr uint64_t window = 4096, most = 128 * window;
+  test(trial, {most, most + 1, 5000, 5 * window, most + window + 1, 3}, 7);
+  test(trial, {7 * window, 8 * most + 3 * window + 1});
+}
+
 static void testEqualLengths(Trial &trial) {
   for (uint64_t length : {1, 7, 8, 9, 32, 33, 64, 65, 128, 129, 1024, 1025})
     test(trial, Array(9000 / length + 2, length));
@@ -123,6 +131,7 @@ static const TestFamily family([] {
 
   addRowTests("RowsLarge", "Rule6_FewHugeSegments", {Hash, ScaleCheck, Stages},
               [](Trial &trial) { test(trial, {131073, 0, 3, 70001}, 11); });
+  addRowTests("RowsLarge", "Rule6_MergeLimits", {Hash}, testMergeLimits);
   addRowTests("RowsLarge", "Rule6_TinySegments", {Hash, Stages},
               [](Trial &trial) {
                 test(trial, tinyLengths(trial.random, 200000, 5), 2);

@@ -59,7 +59,6 @@ tally.kernel @columns(%x: tensor<?xf32>) -> (total: f32)
 // CHECK:         tally.query status
 // CHECK:         tally.launch @code::@segments_sweep
 // CHECK:         tally.launch @code::@segments_merge
-// CHECK:         tally.launch @code::@segments_merge
 // CHECK-NOT:     tally.launch
 // CHECK:       func.func @segments_sweep
 // CHECK:         memref.load {{.*}} memref<?xi32>

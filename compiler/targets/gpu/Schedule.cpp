@@ -147,7 +147,11 @@ private:
         {{Lane, laneBits}, {Unroll, hasManyStates && bytes <= 4 ? 4 : 2}});
     ScheduleFields fields{layout, layout};
     bool hasManyRows = rows.getRowBits() > 6;
-    if (rows.isRagged() || (hasManyRows && !profile.hasColumns))
+    // A merge of segments has one stack for a warp's rows, and one for a
+    // block's.
+    if (rows.getKind() == RowKind::Segments)
+      fields.rows = makeTeams(std::max(1U, limitWarps(16, profile) / 2));
+    else if (rows.isList() || (hasManyRows && !profile.hasColumns))
       fields.rows = makeTeams(limitWarps(8, profile));
     else
       fields.workers = limitWarps(hasManyRows   ? 4
