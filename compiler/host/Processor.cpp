@@ -43,7 +43,7 @@ MemoryHabits mlir::tally::getMemoryHabits(std::string_view name) {
         .lightTree = {.tripBytes = 256},
         .heavyTree = {.tripBytes = 512},
         .inPlace = {},
-        .apart = {.prefetch = 1024, .bypass = pastTheCache, .tripBytes = 128},
+        .apart = {.prefetch = 768, .bypass = pastTheCache, .tripBytes = 64},
         .manyRows = {.prefetch = 1024},
         .other = {}};
   bool isEarly = name == "znver1" || name == "znver2";
