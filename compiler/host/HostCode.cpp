@@ -89,6 +89,12 @@ static void probeStack(llvm::Function &function) {
   function.addFnAttr("probe-stack", "inline-asm");
 }
 
+/// Without a frame pointer LLVM does not align the vectors that it spills, and
+/// most then lie across two cache lines.
+static void alignSpills(llvm::Function &function) {
+  function.addFnAttr("frame-pointer", "all");
+}
+
 FailureOr<std::string>
 mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
                               const Processor &processor) {
@@ -104,6 +110,7 @@ mlir::tally::generateHostCode(ProgramOp program, CodeFormat format,
     keepBlendsFromSelects(function);
     bypassCacheInWords(function);
     probeStack(function);
+    alignSpills(function);
   };
   return generateCode(program, *machine, format, {keepHalvesWide, finish});
 }
