@@ -16,6 +16,9 @@ struct Threads {
 /// Nothing once a target has taken the function over.
 std::optional<Threads> getThreads(func::FuncOp function);
 
+/// On a function whose many groups mostly end at once.
+inline constexpr StringLiteral briefAttrName = "tally.brief";
+
 /// Scratch starts with a record for each row that takes several launches, in
 /// which each stage leaves its merged state for later ones.
 struct MergedLayout {
@@ -70,6 +73,8 @@ public:
   /// Whether a team goes on from one stage to the next.
   bool takesWholeRows() const { return isForWholeRows; }
   void takeWholeRows() { isForWholeRows = true; }
+
+  void markBrief() { function->setAttr(briefAttrName, b.getUnitAttr()); }
 
   Entry finish();
 

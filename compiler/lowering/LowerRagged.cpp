@@ -226,6 +226,7 @@ private:
     ScheduleAttr schedule = stage.merge.getScheduleAttr();
     GroupShape shape(schedule);
     GroupFunction function(lowering, "merge" + stage.suffix, shape);
+    function.markBrief();
     CodeBuilder &b = function.b;
     unsigned most = std::max(getLeastSpan(schedule), shape.teams);
     emitWindows(function, Window::Order::Forwards, [&](Window &window) {

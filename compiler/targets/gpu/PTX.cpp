@@ -1,4 +1,5 @@
 #include "compiler/targets/gpu/PTX.h"
+#include "compiler/lowering/GroupFunction.h"
 #include "compiler/targets/gpu/Bytes.h"
 #include "compiler/targets/gpu/Pairs.h"
 #include "compiler/targets/gpu/Workarounds.h"
@@ -51,13 +52,18 @@ static void keepLoopsRolled(llvm::Function &function) {
 
 /// The next launch then takes its place on the GPU while this one runs. It may
 /// prefetch meanwhile, as all writes pass through the cache that this fills.
-static void overlapWithOtherLaunches(llvm::Function &function) {
+///
+/// But its blocks would settle unevenly between those of a brief launch, and
+/// stay so. There it waits for them to end.
+static void overlapWithOtherLaunches(llvm::Function &function, bool isBrief) {
   llvm::IRBuilder<> b(
       &*llvm::find_if(function.getEntryBlock(), [](llvm::Instruction &op) {
         return op.isTerminator() || isa<llvm::LoadInst, llvm::StoreInst>(op);
       }));
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
-  b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
+  if (!isBrief)
+    b.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_launch_dependents,
+                      {});
 }
 
 FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
@@ -96,7 +102,10 @@ FailureOr<std::string> mlir::tally::generatePTX(ProgramOp program,
     avoidPtxasFaults(function);
     keepLoopsRolled(function);
     if (architecture >= firstWithDependentLaunches)
-      overlapWithOtherLaunches(function);
+      overlapWithOtherLaunches(
+          function,
+          SymbolTable::lookupSymbolIn(program.getCode(), function.getName())
+              ->hasAttr(briefAttrName));
   };
   return generateCode(program, *machine, format,
                       {prepare, finish, redundantPasses});

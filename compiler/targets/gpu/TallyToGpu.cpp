@@ -166,6 +166,19 @@ private:
 
 } // namespace
 
+/// The driver launches sooner with an even number of words. With 13 it takes a
+/// tenth longer than with 12 or 14.
+static void padArguments(ProgramOp program, ModuleOp code) {
+  for (auto function : code.getOps<func::FuncOp>())
+    if (unsigned count = function.getNumArguments(); count % 2 != 0)
+      std::ignore = function.insertArgument(
+          count, IntegerType::get(code.getContext(), 64), {}, code.getLoc());
+  for (PlanOp plan : program.getOps<PlanOp>())
+    for (LaunchOp launch : plan.getOps<LaunchOp>())
+      if (launch.getArguments().size() % 2 != 0)
+        launch.getArgumentsMutable().append(launch.getGroups());
+}
+
 static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   auto function = dyn_cast<func::FuncOp>(op);
   std::optional<Threads> threads =
@@ -187,6 +200,8 @@ static LogicalResult lowerFunction(OpBuilder &b, Operation *op) {
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   kernel.setKnownBlockSizeAttr(
       b.getDenseI32ArrayAttr({static_cast<int32_t>(lanes * workers), 1, 1}));
+  if (Attribute brief = function->getAttr(briefAttrName))
+    kernel->setAttr(briefAttrName, brief);
   kernel.getBody().takeBody(function.getBody());
   BodyLowering body(kernel, *threads);
   body.run();
@@ -205,6 +220,7 @@ struct ConvertTallyToGpuPass
       auto code = dyn_cast<ModuleOp>(program.getCode());
       if (!code)
         continue;
+      padArguments(program, code);
       OpBuilder b(code);
       auto kernels =
           gpu::GPUModuleOp::create(b, code.getLoc(), ProgramOp::codeName);
