@@ -85,8 +85,8 @@ FAULTS = {
     ),
     "subtrees-left-on-the-stack": Fault(
         "lowering/SubtreeStack.cpp",
-        "b.select(isLast, before, b.bitAnd(before, b.bitXor(after, -1)))",
-        "b.bitAnd(before, b.bitXor(after, -1))",
+        "b.select(hasMore, b.sub(getDepth(after), 1), 0)",
+        "b.sub(getDepth(after), 1)",
     ),
     "bf16-ties-round-away": Fault(
         "lowering/Casts.cpp", "b.bitAnd(b.shr(bits, 16), 1)", "1"

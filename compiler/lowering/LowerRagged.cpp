@@ -251,7 +251,7 @@ private:
     launchWindows(function);
   }
 
-  /// A list has few enough members to look at each, with a group for it.
+  /// A list has few enough members to look at each. A whole group merges one.
   void lowerMemberMerge(Stage stage) {
     GroupFunction function(lowering, "merge" + stage.suffix,
                            GroupShape(stage.merge.getScheduleAttr()));

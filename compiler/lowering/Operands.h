@@ -20,7 +20,7 @@ enum class Size : uint8_t {
   Span,      ///< Elements, or states, that each worker takes: a power of two.
   Turns,     ///< How many rows each team takes, one after another.
   Bundles,   ///< Of rows: a bundle is those that share a vector.
-  RowGroups, ///< Groups that it takes to give each bundle a team.
+  RowGroups, ///< Groups among which the bundles, or the members, are dealt.
   Chunks,    ///< Into which each row of a grid is cut.
   Windows,
   WindowEnds, ///< The address of the number of rows that start before each.

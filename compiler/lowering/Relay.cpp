@@ -17,8 +17,8 @@ bool mlir::tally::usesRelay(SweepOp sweep) {
 
 namespace {
 /// How a state is cut into parts, each an i32 that goes in a cell. A small
-/// state is one part, in as narrow a cell as will do, so that scratch has room
-/// for more groups.
+/// state is one part, in as narrow a cell as will do, so that more groups fit
+/// in the relay's memory.
 class Cells {
 public:
   explicit Cells(const StateFields &state) : state(state) {
@@ -147,14 +147,19 @@ static ThreadStates loadFirstStates(GroupFunction &function, Team &team,
   CodeBuilder &b = function.b;
   unsigned run = function.getShape().getThreads();
   Value count = b.resize(function.query(Fact::StateCount), b.getI32Type());
-  Value first = b.mul(group, run), mine = b.add(first, team.getThread());
-  Arrays records = function.getRecords(state, function.query(Fact::StatesIn));
-  Values loaded = b.when(b.less(mine, count), own.fields, [&] {
-    return loadEach(b, records, b.resize(mine, b.getI64Type()));
+  Values held = {own.spacing, own.end};
+  held.append(own.fields);
+  held = b.when(b.notEqual(count, 0), held, [&] {
+    Value first = b.mul(group, run), mine = b.add(first, team.getThread());
+    Arrays records = function.getRecords(state, function.query(Fact::StatesIn));
+    Values loaded = {b.integer(b.getI32Type(), 1),
+                     b.min(b.sub(count, first), run)};
+    loaded.append(b.when(b.less(mine, count), own.fields, [&] {
+      return loadEach(b, records, b.resize(mine, b.getI64Type()));
+    }));
+    return loaded;
   });
-  Value isOwn = b.equal(count, 0);
-  return {loaded, b.select(isOwn, own.spacing, 1),
-          b.select(isOwn, own.end, b.min(b.sub(count, first), run))};
+  return {Values(ArrayRef(held).drop_front(2)), held[0], held[1]};
 }
 
 void mlir::tally::relayStates(GroupFunction &function, Team &team,

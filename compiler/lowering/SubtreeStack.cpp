@@ -7,12 +7,12 @@ using namespace mlir;
 using namespace mlir::tally;
 
 Values SubtreeStack::push(ValueRange state, Value before, Value after,
-                          Value isLast) {
+                          Value hasMore) {
   auto getDepth = [&](Value elements) {
     return b.resize(math::CtPopOp::create(b, elements), b.getI32Type());
   };
   auto widen = [&](Value level) { return b.resize(level, b.getI64Type()); };
-  Value place = b.select(b.bitXor(isLast, 1), b.sub(getDepth(after), 1), 0);
+  Value place = b.select(hasMore, b.sub(getDepth(after), 1), 0);
 
   Values carried(state);
   carried.push_back(getDepth(before));

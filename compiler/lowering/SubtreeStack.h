@@ -19,9 +19,9 @@ public:
       : function(function), b(function.b), source(source),
         levels(std::move(levels)) {}
 
-  /// Adds the state of the elements from `before` up to `after`. If they are
-  /// the last, gives the state of all.
-  Values push(ValueRange state, Value before, Value after, Value isLast);
+  /// Adds the state of the elements from `before` up to `after`. Unless more
+  /// follow, gives the state of all.
+  Values push(ValueRange state, Value before, Value after, Value hasMore);
 
 private:
   FunctionBuilder &function;

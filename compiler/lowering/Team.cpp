@@ -180,12 +180,16 @@ Values Team::emitWorker(const Source &source, ScheduleAttr schedule,
         SplitState state = split(source.state, step);
         state.unordered = source.state.joinUnordered(
             b, split(source.state, now.drop_back()).unordered, state.unordered);
-        if (source.state.isOrdered())
-          state.ordered = b.when(isFirstLane, state.ordered, [&] {
-            return stack.push(state.ordered, b.sub(start, begin),
-                              b.sub(next, begin),
-                              b.compare(arith::CmpIPredicate::uge, next, end));
-          });
+        if (source.state.isOrdered()) {
+          // Often a worker has one step, which needs no stack.
+          Value hasMore = b.less(next, end);
+          Value hasOthers = b.bitOr(hasMore, b.notEqual(start, begin));
+          state.ordered =
+              b.when(b.bitAnd(isFirstLane, hasOthers), state.ordered, [&] {
+                return stack.push(state.ordered, b.sub(start, begin),
+                                  b.sub(next, begin), hasMore);
+              });
+        }
         Values results = unsplit(source.state, state);
         results.push_back(next);
         return results;

@@ -40,6 +40,14 @@ struct OneRow : Strategy {
     bool takesTwoLeaves = access == 4 ? exchanged <= 16 : exchanged > 8;
     if (!takesTwoLeaves)
       return makeTreeLayout(leafBits, access);
+    // Where exchanges are cheap, more of them buy loads that touch fewer lines.
+    if (access == 4 && exchanged <= 4 && isLight())
+      return makeLayout({{Unroll, 4},
+                         {Lane, 1},
+                         {Unroll, 1},
+                         {Lane, 4},
+                         {Unroll, 1},
+                         {Loop, 1}});
     return makeLayout({{Unroll, access},
                        {Lane, laneBits - access},
                        {Unroll, 6 - access},

@@ -83,8 +83,8 @@ private:
   }
 
   /// A warp has a member's window to itself, so it keeps more loads in flight
-  /// if the kernel leaves it the registers. Two leaves halve the cost of the
-  /// stack.
+  /// if the kernel leaves it the registers. Otherwise two leaves halve the cost
+  /// of the stack.
   void lengthenForMembers(SmallVector<Role> &step) const {
     bool hasRegisters =
         profile.cost <= 32 && profile.inputs == 1 && profile.widestBytes == 4;
@@ -94,7 +94,8 @@ private:
     }
     if (hasRegisters && hasVectors)
       std::ranges::replace(step, Loop, Unroll);
-    step.push_back(Loop);
+    else
+      step.push_back(Loop);
   }
 
   /// Windows differ in their work, so blocks are small.
