@@ -27,6 +27,7 @@ void reset(BoundCall &bound, const Signature &signature, Alignment alignment) {
   bound.extents.clear();
   bound.strides.clear();
   bound.table.clear();
+  bound.isAwaited = false;
 }
 
 static void bindInGeneral(BoundCall &bound, const Signature &signature,

@@ -34,6 +34,9 @@ struct BoundCall {
   /// For a list. It starts with `rows + 1` offsets into the concatenation, then
   /// has each member's position in `form.mixes`, then the columns.
   std::vector<uint64_t> table = {};
+
+  /// Whether the host will wait for the results, which a capture cannot give.
+  bool isAwaited = false;
 };
 
 /// Throws an Error that names the operand with a wrong type, shape, device or

@@ -40,8 +40,7 @@ public:
   /// work is queued. Throws an Error during a capture.
   virtual Buffer borrowMemory(size_t bytes) = 0;
 
-  /// Memory that kernels can write, and the host can read after a wait. Throws
-  /// an Error if the stream cannot be waited for.
+  /// Memory that kernels can write, and the host can read after a wait.
   virtual Buffer borrowHostMemory(size_t bytes) = 0;
 
   /// As `synchronize`, but may return as soon as the predicate holds, which is

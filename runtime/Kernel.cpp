@@ -137,7 +137,8 @@ void Kernel::launch(Stream &stream, const Call &call) const {
 
 std::vector<Scalar> Kernel::fetch(Stream &stream, const Call &call) const {
   Fetch fetch(stream, impl->signature);
-  const BoundCall &bound = impl->bind(stream, call, {.fetched = fetch.words()});
+  BoundCall &bound = impl->bind(stream, call, {.fetched = fetch.words()});
+  bound.isAwaited = true;
   impl->launch(stream, bound);
   std::vector<Scalar> values(impl->signature.results.size());
   values.resize(fetch.wait(bound, values));
@@ -161,6 +162,7 @@ bool fetchPlain(const Kernel &kernel, Stream &stream,
   auto &bound = perThread<BoundCall>();
   if (!bindFlat(bound, impl.signature, call, stream.device(), fetch.words()))
     return false;
+  bound.isAwaited = true;
   impl.launch(stream, bound);
   fetch.wait(bound, values);
   return true;

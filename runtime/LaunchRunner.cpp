@@ -87,7 +87,8 @@ private:
             values[prepared.plan.scratchBytes],
             call.table,
             prepared.usesStatus,
-            relayBytes};
+            relayBytes,
+            call.isAwaited};
   }
 
   Variant variant;

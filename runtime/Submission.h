@@ -23,6 +23,8 @@ struct Submission {
   std::span<const uint64_t> table;
   bool usesStatus = false;
   size_t relayBytes = 0;
+  /// As in BoundCall.
+  bool isAwaited = false;
 };
 
 } // namespace tally

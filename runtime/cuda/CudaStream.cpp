@@ -13,6 +13,7 @@ static constexpr uint64_t mostBlocks = INT32_MAX;
 
 /// After this long, what a wait through the driver adds is of no account.
 static constexpr std::chrono::microseconds longestWatch(100);
+static constexpr unsigned looksPerClock = 256;
 
 /// A call's table lies after its scratch.
 static size_t tableOffset(size_t scratchBytes) {
@@ -160,8 +161,10 @@ void CudaStream::waitUntil(const std::function<bool()> &isDone) {
   if (!needsWait()) {
     Clock::time_point end = Clock::now() + longestWatch;
     do {
-      if (isDone())
-        return;
+      // Reading the clock takes far longer than a look.
+      for (unsigned look = 0; look < looksPerClock; ++look)
+        if (isDone())
+          return;
     } while (Clock::now() < end);
   }
   synchronize();
@@ -211,6 +214,8 @@ void CudaStream::waitIfItFails(Action queueWork) const {
 void CudaStream::enqueue(const Submission &submission) {
   Context::Current current(resources.context);
   if (hasCapture()) {
+    if (submission.isAwaited)
+      refuseCapture("bring results to the host");
     enqueueInGraph(submission);
     return;
   }
@@ -306,8 +311,6 @@ Buffer CudaStream::borrowMemory(size_t bytes) {
 }
 
 Buffer CudaStream::borrowHostMemory(size_t bytes) {
-  Context::Current current(resources.context);
-  refuseCapture("bring results to the host");
   if (bytes <= resources.resultWords->bytes &&
       !resources.areResultWordsLent.test_and_set(std::memory_order_acquire))
     return {resources.resultWords->pointer(), [this](std::byte *) {

@@ -206,6 +206,18 @@ TEST_F(FakeFetch, WaitsIfThereMayBeWrongOffsetsToReport) {
   EXPECT_FALSE(waitsFor(1));
 }
 
+TEST_F(FakeFetch, IsRefusedBeforeItAddsToACapture) {
+  Call call = sumOf(1024, device.get()), fetched = call;
+  fetched.results.clear();
+  driver.captureId = 1;
+  EXPECT_ERROR(kernel.fetch(*stream, fetched),
+               "cannot bring results to the host");
+  EXPECT_TRUE(driver.launches.empty());
+  kernel.launch(*stream, call);
+  EXPECT_EQ(driver.launches.size(), 1u);
+  driver.captureId = 0;
+}
+
 TEST_F(FakeFetch, TwoAtOnceHaveWordsOfTheirOwn) {
   Fetch first(*stream, kernel.signature()), second(*stream, kernel.signature());
   EXPECT_NE(first.words(), second.words());
