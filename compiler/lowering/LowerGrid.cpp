@@ -209,9 +209,12 @@ private:
     team.prefetchSpans(function.getInputs(stage.sweep), schedule, begin, span,
                        function.query(Fact::Count));
     Source source = function.getSource(stage.sweep);
+    Value spansBefore =
+        b.mul(IdOp::create(b, Unit::Group), schedule.getWorkers());
     relayStates(function, team, source,
-                team.reduceSpans(source, schedule, begin, span,
-                                 function.query(Fact::Count)),
+                team.reduceSpans(
+                    source, schedule, begin, span, function.query(Fact::Count),
+                    b.sub(function.query(Size::Spans), spansBefore)),
                 getStateOut(function),
                 [&](ValueRange state) { keepMerged(function, stage, state); });
     return {function.finish(), function.getShape()};
@@ -343,7 +346,8 @@ private:
     if (!stages[stage].merge)
       return plan.launch(sweeps[stage], b.mul(rowGroups, chunks), words);
     if (usesRelay(stages[stage].sweep)) {
-      words.insert({{Fact::StatesIn, b.word(0)},
+      words.insert({{Size::Spans, plan.ceilDiv(count, span)},
+                    {Fact::StatesIn, b.word(0)},
                     {Fact::StateCount, b.word(0)},
                     {Fact::StateOut, stateOut}});
       return launchWithRelay(plan, stage, chunks, words);
@@ -392,6 +396,7 @@ private:
         launchWithRelay(plan, 0, plan.ceilDiv(count, sweeps[0].threads),
                         {{Fact::Count, plan.b.word(0)},
                          {Size::Span, plan.b.word(1)},
+                         {Size::Spans, plan.b.word(0)},
                          {Fact::StatesIn, states},
                          {Fact::StateCount, count},
                          {Fact::StateOut, out}});

@@ -18,6 +18,7 @@ inline constexpr unsigned runBytes =
 /// A word that a plan computes for a launch.
 enum class Size : uint8_t {
   Span,      ///< Elements, or states, that each worker takes: a power of two.
+  Spans,     ///< How many of those the row has.
   Turns,     ///< How many rows each team takes, one after another.
   Bundles,   ///< Of rows: a bundle is those that share a vector.
   RowGroups, ///< Groups among which the bundles, or the members, are dealt.

@@ -367,22 +367,24 @@ Values Team::joinThreads(const Source &source, ThreadStates states) {
 }
 
 ThreadStates Team::reduceSpans(const Source &source, ScheduleAttr schedule,
-                               Value begin, Value span, Value count) {
+                               Value begin, Value span, Value count,
+                               Value spans) {
   Value mine = b.add(begin, b.mul(worker, span));
   Values fields = source.mayPeel && lanes == voters
                       ? emitPeeledWorker(source, schedule, mine, span, count)
                       : emitWorker(source, schedule, mine,
                                    b.min(b.add(mine, span), count), count);
-  Value spans = b.min(
-      b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span)),
-      shape.teamWorkers);
   Type i32 = b.getI32Type();
-  return {fields, b.integer(i32, lanes), b.mul(b.resize(spans, i32), lanes)};
+  return {fields, b.integer(i32, lanes),
+          b.mul(b.resize(b.min(spans, shape.teamWorkers), i32), lanes)};
 }
 
 Values Team::reduceRange(const Source &source, ScheduleAttr schedule,
                          Value begin, Value span, Value count) {
-  ThreadStates states = reduceSpans(source, schedule, begin, span, count);
+  Value spans =
+      b.shr(b.add(b.sub(count, begin), b.sub(span, 1)), b.lowestBit(span));
+  ThreadStates states =
+      reduceSpans(source, schedule, begin, span, count, spans);
   if (shape.teamWorkers > 1 && !states.fields.empty())
     return joinThreads(source, states);
   return joinLanes(source, split(source.state, states.fields));

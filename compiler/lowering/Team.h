@@ -35,9 +35,10 @@ public:
   /// `count`, with `span` of them for each worker.
   Values reduceRange(const Source &source, ScheduleAttr schedule, Value begin,
                      Value span, Value count);
-  /// The two halves of that, for a team of several workers.
+  /// The two halves of that, for a team of several workers. `spans` is how
+  /// many the row has from `begin` on.
   ThreadStates reduceSpans(const Source &source, ScheduleAttr schedule,
-                           Value begin, Value span, Value count);
+                           Value begin, Value span, Value count, Value spans);
   Values joinThreads(const Source &source, ThreadStates states);
   /// Reduces `count` elements, maybe none, which fit in one step.
   Values reduceStep(Source source, ArrayRef<Role> layout, Value count);

@@ -56,7 +56,12 @@ struct OneRow : Strategy {
 
   void chooseTreeForOneRow(ScheduleFields &fields, unsigned access) const {
     // A light state has registers for more loads, and a heavy one few warps.
-    if (access == 2 && (profile.state.fields.size() == 1 || !isLight()))
+    bool takesLeafAtOnce =
+        access == 2 && (profile.state.fields.size() == 1 || !isLight());
+    // Without its tests, so has one that loads its elements one by one.
+    takesLeafAtOnce |=
+        access == 0 && profile.widestBytes == 4 && fields.finite && isLight();
+    if (takesLeafAtOnce)
       std::ranges::replace(fields.step, Loop, Unroll);
     else if (access > 2)
       fields.step = makeNarrowLayout(access);
