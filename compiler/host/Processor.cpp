@@ -38,14 +38,13 @@ MemoryHabits mlir::tally::getMemoryHabits(std::string_view name) {
             .manyRows = nextPage,
             .other = nextPage};
   if (name == "znver4")
-    return {
-        .anyOrder = {.tripBytes = 256},
-        .lightTree = {.tripBytes = 256},
-        .heavyTree = {.tripBytes = 512},
-        .inPlace = {},
-        .apart = {.prefetch = 768, .bypass = pastTheCache, .tripBytes = 64},
-        .manyRows = {.prefetch = 1024},
-        .other = {}};
+    return {.anyOrder = {.tripBytes = 256},
+            .lightTree = {.tripBytes = 256},
+            .heavyTree = {.tripBytes = 512},
+            .inPlace = {},
+            .apart = {.prefetch = 768, .bypass = pastTheCache, .tripBytes = 64},
+            .manyRows = {.prefetch = 1024},
+            .other = {}};
   bool isEarly = name == "znver1" || name == "znver2";
   return {.anyOrder = {.streams = isEarly ? 8U : 4U},
           .lightTree = {.prefetch = isEarly ? 0U : 256U, .streams = 4},
