@@ -8,6 +8,7 @@
 using llvm::Instruction;
 using llvm::IRBuilder;
 using llvm::Value;
+using mlir::tally::toWords;
 
 static bool isByteOfWords(Value &op) {
   auto *extract = dyn_cast<llvm::ExtractElementInst>(&op);
@@ -28,7 +29,7 @@ static bool isExtendedOrTested(Instruction &byte) {
   });
 }
 
-static Value *toWords(IRBuilder<> &b, Value *vector) {
+Value *mlir::tally::toWords(IRBuilder<> &b, llvm::Value *vector) {
   return b.CreateBitCast(
       vector,
       llvm::FixedVectorType::get(

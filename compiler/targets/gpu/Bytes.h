@@ -4,11 +4,12 @@
 #ifndef TALLY_COMPILER_TARGETS_GPU_BYTES_H
 #define TALLY_COMPILER_TARGETS_GPU_BYTES_H
 
-namespace llvm {
-class Function;
-} // namespace llvm
+#include "llvm/IR/IRBuilder.h"
 
 namespace mlir::tally {
+
+/// A vector of narrow elements as one of i32.
+llvm::Value *toWords(llvm::IRBuilder<> &b, llvm::Value *vector);
 
 /// Replaces what float8ToF32 writes with the GPU's own conversion,
 /// which takes two neighbours at once.

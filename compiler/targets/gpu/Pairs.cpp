@@ -1,4 +1,5 @@
 #include "compiler/targets/gpu/Pairs.h"
+#include "compiler/targets/gpu/Bytes.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IRBuilder.h"
@@ -26,13 +27,9 @@ struct Pair {
   /// ptxas would save registers by widening its halves again for each use.
   Value *getWord(IRBuilder<> &b) const {
     b.SetInsertPoint(term);
-    auto *extract = cast<ExtractElementInst>(either.element);
-    unsigned words =
-        extract->getVectorOperandType()->getPrimitiveSizeInBits() / 32;
-    return b.CreateExtractElement(
-        b.CreateBitCast(extract->getVectorOperand(),
-                        FixedVectorType::get(b.getInt32Ty(), words)),
-        word);
+    Value *vector =
+        cast<ExtractElementInst>(either.element)->getVectorOperand();
+    return b.CreateExtractElement(mlir::tally::toWords(b, vector), word);
   }
 
   Instruction *term;
@@ -96,7 +93,7 @@ static void
 rebuildTrees(Function &function, function_ref<bool(Instruction &)> isJoin,
              function_ref<Half(Value *)> toHalf,
              function_ref<Value *(Instruction &, ArrayRef<Pair>)> reduce) {
-  SmallVector<Instruction *> replaced;
+  SmallVector<WeakTrackingVH> replaced;
   for (Instruction &root : instructions(function)) {
     if (!isJoin(root) || root.use_empty() || isPartOf(&root, *root.user_back()))
       continue;
@@ -112,10 +109,9 @@ rebuildTrees(Function &function, function_ref<bool(Instruction &)> isJoin,
       total = join;
     }
     root.replaceAllUsesWith(total);
-    replaced.push_back(&root);
+    replaced.emplace_back(&root);
   }
-  SmallVector<WeakTrackingVH> dead(replaced.begin(), replaced.end());
-  RecursivelyDeleteTriviallyDeadInstructions(dead);
+  RecursivelyDeleteTriviallyDeadInstructions(replaced);
 }
 
 static bool isExtreme(Instruction &op) {
